@@ -1,0 +1,166 @@
+"""Start git with an environment that cannot point it at the wrong repository."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from failure_lessons.errors import LessonsError
+
+# Git exports these to hooks. Inherited, they send a command to the index or the objects of the
+# commit that is being made, whatever directory it runs in.
+_LOCATION_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+#: Everything that ``git rev-parse --local-env-vars`` lists.
+LOCAL_VARIABLES = (
+    *_LOCATION_VARIABLES,
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_REPLACE_REF_BASE",
+)
+# `check` runs on every commit and needs only these, so they skip the import of GitPython.
+_HOT_COMMANDS = frozenset({"cat-file", "ls-files", "ls-tree", "rev-parse"})
+_environ_lock = threading.Lock()
+
+
+class GitError(LessonsError):
+    """A git command failed."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a git command returned."""
+
+    code: int
+    stdout: bytes
+    stderr: str
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0
+
+    @property
+    def complaint(self) -> str:
+        """The line of stderr that names the cause."""
+        lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
+        named = [line for line in lines if line.startswith(("fatal: ", "error: "))]
+        if named:
+            return named[0].split(": ", 1)[1].rstrip(".")
+        return lines[-1] if lines else f"exit code {self.code}"
+
+
+@dataclass(frozen=True)
+class Git:
+    """Git, run in one directory."""
+
+    top: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = _LOCATION_VARIABLES
+
+    def call(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> Reply:
+        """Run a command whose failure is an answer."""
+        command = ["git", *self.options, *args]
+        added = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **self.env, **(env or {})}
+        run = self._directly if args[0] in _HOT_COMMANDS else self._through_gitpython
+        code, out, err = run(command, stdin, added)
+        return Reply(code, out, err.decode("utf-8", "replace"))
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        """Run a command that must succeed."""
+        reply = self.call(*args, stdin=stdin, env=env)
+        if not reply.ok:
+            raise GitError(f"git {args[0]} failed: {reply.complaint}. Mend that and try again.")
+        return reply.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return decode(self.run(*args, stdin=stdin, env=env)).rstrip("\n")
+
+    def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The NUL-terminated fields of a command run with ``-z``."""
+        return decode(self.run(*args, env=env)).split("\0")[:-1]
+
+    def answer(self, *args: str) -> str | None:
+        """A command's output, or None when it fails or prints nothing."""
+        reply = self.call(*args)
+        return (decode(reply.stdout).rstrip("\n") or None) if reply.ok else None
+
+    def _directly(
+        self, command: list[str], stdin: bytes, added: Mapping[str, str]
+    ) -> tuple[int, bytes, bytes]:
+        env = {**environment_without(self.hidden), **added}
+        try:
+            done = subprocess.run(command, cwd=self.top, env=env, input=stdin, capture_output=True)
+        except FileNotFoundError:
+            raise LessonsError("git is not on PATH. Install git 2.30 or newer.") from None
+        return done.returncode, done.stdout, done.stderr
+
+    def _through_gitpython(
+        self, command: list[str], stdin: bytes, added: Mapping[str, str]
+    ) -> tuple[int, bytes, bytes]:
+        import git
+
+        with _hiding(self.hidden):
+            handle = git.Git(self.top).execute(
+                command, istream=subprocess.PIPE, as_process=True, env=added
+            )
+        process = handle.proc
+        assert process is not None
+        try:
+            out, err = process.communicate(stdin)
+        except BaseException:
+            # On SIGTERM git removes its own lock files.
+            process.terminate()
+            process.wait()
+            raise
+        return process.returncode, out, err
+
+
+def environment_without(names: Iterable[str]) -> dict[str, str]:
+    with _environ_lock:
+        env = dict(os.environ)
+    for name in names:
+        env.pop(name, None)
+    return env
+
+
+@contextmanager
+def _hiding(names: Iterable[str]) -> Iterator[None]:
+    """GitPython can add to a child's environment but cannot take from it."""
+    with _environ_lock:
+        saved = {name: os.environ.pop(name) for name in names if name in os.environ}
+        try:
+            yield
+        finally:
+            os.environ.update(saved)
+
+
+def literal(paths: Iterable[str]) -> list[str]:
+    """Pathspecs that match these paths and nothing else."""
+    return [f":(literal){path}" for path in paths]
+
+
+def decode(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
