@@ -1,0 +1,1 @@
+"""What can be told about a project's code without running it."""
