@@ -1,0 +1,1 @@
+"""The lesson model and its Markdown. Nothing here touches git or the disk."""

@@ -1,0 +1,115 @@
+"""Inline Markdown: read it as plain text, and write text so that it stays text.
+
+These patterns are bounded and linear, which mistune's inline parser is not on nested emphasis.
+Unlike CommonMark, they keep ``__init__`` and ``a*b*c``, which in a lesson are code.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+
+CODE_SPAN = re.compile(r"(?<![`\\])(?P<ticks>`{1,8})(?!`)(?P<code>.{1,2000}?)(?<!`)(?P=ticks)(?!`)")
+LINK = re.compile(
+    r"(?<!\\)!?\[(?P<text>(?:[^\[\]\\]|\\.|\[[^\[\]]{0,100}\]){0,500}+)\]"
+    r"\((?:<(?P<angled>[^<>]{0,1000})>|(?P<target>(?:[^\s()]|\([^\s()]{0,200}\)){0,1000}+))"
+    r"(?: +\"[^\"]{0,300}\")?\)"
+)
+_EMPHASIS = (
+    re.compile(r"(?<![*\\\w])\*\*(?=[^\s*]|\*[^\s*])(.{1,500}?)(?<=[^\s\\])\*\*(?![*A-Za-z0-9])"),
+    re.compile(r"(?<![*\\\w/.])\*(?=[^\s*.,/])([^*]{1,500}?)(?<=[^\s\\])\*(?![*\w])"),
+    re.compile(r"(?<![\w\\])__(?=[^\s_]{1,80}\s)([^_]{1,500}?)(?<=[^\s\\])__(?!\w)"),
+    re.compile(r"(?<![\w\\])_(?=[^\s_])([^_]{1,500}?)(?<=[^\s\\])_(?!\w)"),
+)
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
+_MARKUP = re.compile(
+    r"\\(?=[!-/:-@\[-`{-~]|$)|[*`\[\]<~]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|(?<= )#(?=#*$)"
+)
+_HELD = "\0"
+
+
+def pieces(markdown: str) -> Iterator[tuple[str, bool]]:
+    """The runs of `markdown` without their markup, each with whether it is a code span."""
+    spans = [span_text(span) for span in CODE_SPAN.finditer(markdown)]
+    text = CODE_SPAN.sub(_HELD, markdown.replace(_HELD, "\ufffd"))
+    text = LINK.sub(
+        lambda link: link["text"] if link[0].count(_HELD) == link["text"].count(_HELD) else link[0],
+        text,
+    )
+    for emphasis in _EMPHASIS:
+        text = emphasis.sub(r"\1", text)
+    for number, run in enumerate(text.split(_HELD)):
+        if number:
+            yield spans[number - 1], True
+        yield _ESCAPED.sub(lambda m: m[1] or html.unescape(m[0]), run), False
+
+
+def span_text(span: re.Match[str]) -> str:
+    text = span["code"]
+    return text[1:-1] if text.strip() and text[0] == text[-1] == " " else text
+
+
+def plain(markdown: str) -> str:
+    if not re.search(r"[*_`\[\\&]", markdown):
+        return one_line(markdown)
+    return one_line("".join(text for text, _ in pieces(one_line(markdown))))
+
+
+def flatten(markdown: str) -> str:
+    """One line of Markdown that keeps its code spans and has no other markup."""
+    runs = pieces(one_line(markdown))
+    return "".join(code(text) if is_code else _escape(text) for text, is_code in runs).strip()
+
+
+def literal(text: str) -> str:
+    """One line of Markdown that shows `text` as typed; only backticks keep their meaning."""
+    text, parts, at = one_line(text), [], 0
+    for span in CODE_SPAN.finditer(text):
+        parts += [_escape(text[at : span.start()]), span[0]]
+        at = span.end()
+    return "".join([*parts, _escape(text[at:])])
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text)
+
+
+def code(text: str) -> str:
+    ticks = "`" * (_longest_ticks(text) + 1)
+    padded = "`" in (text[:1], text[-1:]) or (text.strip() and text[0] == text[-1] == " ")
+    return f"{ticks} {text} {ticks}" if padded else f"{ticks}{text}{ticks}"
+
+
+def fence(text: str, language: str = "text") -> str:
+    ticks = "`" * max(3, _longest_ticks(text) + 1)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def anchor(heading: str) -> str:
+    """The fragment that GitHub gives a heading."""
+    kept = (c for c in plain(heading).lower() if c in " -_" or _in_word(c))
+    return "".join(kept).replace(" ", "-")
+
+
+def slug(title: str, limit: int = 60) -> str:
+    """Lower-case words joined by hyphens, in the title's own script, cut at a word's end."""
+    text = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", title.lower()))
+    text = unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", text))
+    whole = "-".join("".join(c if _in_word(c) else " " for c in text).split())
+    if len(whole) <= limit:
+        return whole
+    return whole[: limit + 1].rpartition("-")[0] or whole[:limit]
+
+
+def _in_word(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"

@@ -1,0 +1,227 @@
+"""What a lesson is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+
+NOT_RECORDED = "Not recorded."
+#: The version of everything that we store: lessons, defect patches and drafts.
+FORMAT = 1
+
+
+class Section(StrEnum):
+    CONTEXT = "Context"
+    WHAT_HAPPENED = "What happened"
+    SYMPTOM = "Observable symptom"
+    IMPACT = "Impact"
+    ASSUMPTION = "Incorrect assumption"
+    ROOT_CAUSE = "Root cause"
+    ARCHITECTURE = "Why the architecture allowed it"
+    FIX = "Fix"
+    VERIFICATION = "Verification"
+    RULE = "Prevention rule"
+    REUSABLE = "Reusable lesson"
+    CODE = "Related code"
+    TESTS = "Related tests"
+    LESSONS = "Related lessons"
+    STATUS = "Status"
+
+
+class Field(StrEnum):
+    ID = "ID"
+    FAILURE_CLASS = "Failure class"
+    SYSTEM = "System"
+    FIX_COMMIT = "Fix commit"
+    PROOF = "Proof"
+    ACCEPTED = "Accepted"
+    CONFIDENCE = "Confidence"
+    APPLIES_TO = "Applies to"
+    OWNER = "Owner"
+    EXPIRES = "Expires"
+    QUARANTINED = "Quarantined"
+
+
+class Status(StrEnum):
+    RESOLVED = "Resolved"
+    PARTIALLY_MITIGATED = "Partially mitigated"
+    UNRESOLVED = "Unresolved"
+    SUPERSEDED = "Superseded"
+
+
+class Confidence(StrEnum):
+    CONFIRMED = "Confirmed"
+    STRONGLY_INDICATED = "Strongly indicated"
+    OPEN_HYPOTHESIS = "Open hypothesis"
+    UNKNOWN = "Unknown"
+    UNRESOLVED = "Unresolved"
+
+
+class Verdict(StrEnum):
+    PROVEN = "proven"
+    VACUOUS = "vacuous"
+    FAILING = "failing"
+    INCONCLUSIVE = "inconclusive"
+    UNLINKED = "unlinked"
+
+
+class At(StrEnum):
+    """Where the defect was put back."""
+
+    HEAD = "head"
+    FIX = "fix"
+
+    @property
+    def phrase(self) -> str:
+        return "at HEAD" if self is At.HEAD else "at the fix commit"
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A verdict as the Proof field records it."""
+
+    verdict: Verdict
+    at: At | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        parts = (self.verdict, self.at and self.at.phrase, self.reason and f"({self.reason})")
+        return " ".join(part for part in parts if part)
+
+    @classmethod
+    def parse(cls, text: str) -> Proof | None:
+        verdict = re.match("|".join(Verdict), text.lower())
+        if not verdict:
+            return None
+        at = next((at for at in At if at.phrase.lower() in text.lower()), None)
+        reason = re.search(r"\(([a-z-]+)\)", text)
+        return cls(Verdict(verdict[0]), at, reason[1] if reason else None)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A file or a test that a lesson links. A test known only by name has no path."""
+
+    path: str
+    name: str | None = None
+    line: int = field(default=0, compare=False)
+
+    def __str__(self) -> str:
+        return "::".join(part for part in (self.path, self.name) if part)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Where a section or a field is: lines ``start`` to ``end``, counted from 0, end excluded."""
+
+    start: int
+    end: int
+    #: The first line below the heading; for a ``**Label:**``, the label's own line.
+    body: int
+    #: The text before the value on a label's line; empty under a heading.
+    label: str = ""
+    #: The heading names something else as well, as in "Fix and verification".
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the parts of a lesson are in its file."""
+
+    start: int
+    body: int
+    end: int
+    level: int
+    #: The level of the section headings; None when sections are labels.
+    section_level: int | None
+    sections: Mapping[Section, Slot]
+    fields: Mapping[Field, Slot]
+    stamp: int | None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: str
+    title: str
+    path: str
+    anchor: str
+    #: The title as Markdown, without a prefix such as ``FL-007:``.
+    heading: str
+    sections: Mapping[Section, str]
+    fields: Mapping[Field, str]
+    status: Status | None
+    confidence: Confidence | None
+    #: The rule as one line of Markdown.
+    rule_markdown: str | None
+    rule: str | None
+    code: tuple[Reference, ...]
+    tests: tuple[Reference, ...]
+    #: Fingerprints of the text that we generated, which may be generated again.
+    generated: frozenset[str]
+    format: int
+    layout: Layout
+
+    @property
+    def line(self) -> int:
+        return self.layout.start + 1
+
+    def line_of(self, part: Section | Field) -> int:
+        layout = self.layout
+        slot = layout.sections.get(part) if isinstance(part, Section) else layout.fields.get(part)
+        return slot.start + 1 if slot else self.line
+
+    @property
+    def missing(self) -> list[Section]:
+        return [section for section in Section if section not in self.sections]
+
+    @property
+    def code_paths(self) -> list[str]:
+        return list(dict.fromkeys(reference.path for reference in self.code))
+
+    @property
+    def test_ids(self) -> list[str]:
+        return [str(reference) for reference in self.tests]
+
+    @property
+    def fix(self) -> str | None:
+        """The fix as a commit hash or a range of two."""
+        named = re.match(
+            r"[0-9a-f]{7,64}(?:\.\.[0-9a-f]{7,64})?\b", self.fields.get(Field.FIX_COMMIT, "")
+        )
+        return named[0] if named else None
+
+    @property
+    def proof(self) -> Proof | None:
+        return Proof.parse(self.fields.get(Field.PROOF, ""))
+
+    @property
+    def expires(self) -> date | None:
+        try:
+            return date.fromisoformat(self.fields.get(Field.EXPIRES, "")[:10])
+        except ValueError:
+            return None
+
+    @property
+    def quarantined(self) -> bool:
+        return self.fields.get(Field.QUARANTINED, "no").lower().rstrip(".") not in ("no", "false")
+
+    @property
+    def acceptance(self) -> tuple[str, str] | None:
+        """The verdict or reason that someone has accepted, and why."""
+        what, _, why = self.fields.get(Field.ACCEPTED, "").partition(":")
+        return (what.strip().lower(), why.strip()) if why.strip() else None
+
+    @property
+    def enforced(self) -> bool:
+        """Whether the rule belongs in "Rules We Now Enforce"."""
+        return (
+            self.rule is not None
+            and self.status is Status.RESOLVED
+            and self.confidence is Confidence.CONFIRMED
+            and not self.quarantined
+            and not (self.expires and self.expires < date.today())
+            and not (self.proof and self.proof.verdict in (Verdict.VACUOUS, Verdict.FAILING))
+        )
