@@ -1,0 +1,170 @@
+"""Find secrets and private details in text, and take them out.
+
+Every pattern starts at a literal or a token boundary and repeats within a bound, so the time is
+linear in the text. Where a pattern has a group named ``value``, only that group is sensitive.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+SECRET = "secret"
+PRIVATE = "private"
+
+
+@dataclass(frozen=True)
+class Leak:
+    """Where a sensitive value is. It does not hold the value."""
+
+    code: str
+    what: str
+    start: int
+    end: int
+
+
+_PLACEHOLDER = re.compile(
+    r"(?i)redacted|example|placeholder|change[-_]?me|dummy|fake|your[-_ ]|xxxx|\*\*\*|\.\.\.|…"
+    r"|^[$%<{\[(]|^(?:password|passwd|pass|pwd|secret|token|key|none|null|true|false|test)$"
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.\w+)+|[A-Za-z]+(?:_[A-Za-z]+)+|[A-Za-z]+"
+)
+
+
+def _real(value: str) -> bool:
+    return not _PLACEHOLDER.search(value) and len(set(value[-16:])) > 2
+
+
+def _quoted_secret(value: str) -> bool:
+    return _real(value) and not re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[_ ][a-z]+)+", value)
+
+
+def _bare_secret(value: str) -> bool:
+    """Unquoted, a value is more often a variable, a call or a word of prose."""
+    return _real(value) and not _CODE.fullmatch(value.rstrip(".:)")) and not value.startswith("/")
+
+
+def _mixed(value: str) -> bool:
+    return _real(value) and any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
+
+
+def _credential(value: str) -> bool:
+    return _real(value) and not re.fullmatch(r"[A-Za-z][a-z_-]*\.?|[A-Z_]+", value)
+
+
+def _person(value: str) -> bool:
+    return not re.match(r"(?i)(?:git|no-?reply)@|.*@\dx\.", value)
+
+
+_START = r"(?<![\w-])"
+_KEY = (
+    r"(?i:pass(?:word|wd|phrase)|secret(?:[_-]?(?:access[_-]?)?key)?|(?:api|access|account|private)"
+    r"[_-]?key|(?:access|auth|api|refresh|bot|session)[_-]?token)"
+)
+_TOKENS = {
+    "cloud key": r"(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|ya29\.[\w.-]{20,2000}"
+    r"|do[por]_v1_[a-f0-9]{64}|GOCSPX-[\w-]{20,60}",
+    "forge token": r"gh[pousr]_[A-Za-z0-9]{20,255}|github_pat_\w{20,255}"
+    r"|gl(?:pat|ptt|dt|rt)-[\w.-]{20,255}|ATBB\w{24,255}",
+    "registry token": r"npm_[A-Za-z0-9]{30,255}|pypi-Ag[\w-]{30,2000}|rubygems_[a-f0-9]{48}"
+    r"|dckr_pat_[\w-]{20,255}|cio[A-Za-z0-9]{32}(?!\w)",
+    "chat token": r"xox[abeprs]-[\w-]{10,255}|xapp-\d-[\w-]{10,255}|\d{8,10}:AA[\w-]{33}"
+    r"|hooks\.slack\.com/services/[\w/]{20,255}|discord(?:app)?\.com/api/webhooks/[\w/-]{20,255}",
+    "payment key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,255}|whsec_[A-Za-z0-9]{24,255}"
+    r"|sq0(?:atp|csp)-[\w-]{22,60}|shp(?:at|ss)_[a-f0-9]{32}",
+    "model-provider key": r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,500}|sk-[A-Za-z0-9]{32,255}"
+    r"|hf_[A-Za-z0-9]{30,255}|gsk_[A-Za-z0-9]{40,255}|xai-[A-Za-z0-9]{40,255}",
+    "JWT": r"eyJ[\w-]{8,4000}+\.eyJ[\w-]{4,8000}+\.[\w-]{0,4000}",
+}
+_RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
+    (
+        SECRET,
+        "private key",
+        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:[\s>+]|\\n|[\w/=]|[:,.\"']|-(?!----)){16,12000}+(?:-----END [A-Z ]{1,50}-----)?",
+        lambda key: re.search(r"[A-Za-z0-9+/]{16}", key) is not None,
+    ),
+    *((SECRET, what, f"{_START}(?:{pattern})", _real) for what, pattern in _TOKENS.items()),
+    (SECRET, "URL password", r"://[^\s/:@]{0,100}+:(?P<value>[^\s/]{1,200})@[\w\[]", _real),
+    (
+        SECRET,
+        "authorization header",
+        r"(?i:authorization)[\"']?[ \t]{0,4}[:=][ \t]{0,4}[\"']?(?i:bearer|basic|token)"
+        r"[ \t]{1,4}(?P<value>[\w.~+/=-]{8,4000})",
+        _credential,
+    ),
+    (SECRET, "authorization header", r"\bBearer (?P<value>[\w.~+/=-]{20,4000})", _mixed),
+    (
+        SECRET,
+        "password",
+        _KEY + r"\\?[\"']?[ \t]{0,4}(?::=|=>|[:=])[ \t]{0,4}\\?(?P<quote>[\"'])"
+        r"(?P<value>[^\n]{4,200}?)\\?(?P=quote)",
+        _quoted_secret,
+    ),
+    (
+        SECRET,
+        "password",
+        f"(?:{_KEY}|TOKEN|[?&]token)" + r"[ \t]{0,4}[:=][ \t]{0,4}(?P<value>[^\s\"'`,;&=]"
+        r"[^\s\"'`,;&]{5,500})",
+        _bare_secret,
+    ),
+    (
+        PRIVATE,
+        "home path",
+        r"(?:(?<![\w.~}>-])/(?:Users|home)/|\b[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})\w[\w.-]{0,63}",
+        bool,
+    ),
+    (
+        PRIVATE,
+        "e-mail address",
+        r"(?<![\w.+%:/-])[\w.+%-]{1,64}+@(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}+(?![\w-]|:\w)",
+        _person,
+    ),
+    (
+        PRIVATE,
+        "agent session id",
+        r"(?i:session|conversation|thread|rollout|\.claude/projects)[^\n]{0,80}?"
+        r"(?P<value>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})",
+        bool,
+    ),
+    (PRIVATE, "agent session id", r"\bsession_01[A-Za-z0-9]{20,30}", bool),
+)
+
+
+@cache
+def _compiled() -> list[tuple[str, str, re.Pattern[str], Callable[[str], bool]]]:
+    return [(code, what, re.compile(pattern), real) for code, what, pattern, real in _RULES]
+
+
+def find_leaks(text: str) -> list[Leak]:
+    """The sensitive spans of `text`, in order. Overlapping ones are joined."""
+    found = []
+    for code, what, pattern, real in _compiled():
+        group = "value" if "value" in pattern.groupindex else 0
+        matches = (match for match in pattern.finditer(text) if real(match[group]))
+        found += [Leak(code, what, *match.span(group)) for match in matches]
+    joined: list[Leak] = []
+    for leak in sorted(found, key=lambda leak: leak.start):
+        if joined and leak.start < joined[-1].end:
+            last = joined.pop()
+            worse = last if last.code == SECRET else leak
+            leak = Leak(worse.code, worse.what, last.start, max(last.end, leak.end))
+        joined.append(leak)
+    return joined
+
+
+def has_secret(text: str) -> bool:
+    return any(leak.code == SECRET for leak in find_leaks(text))
+
+
+def redact(text: str) -> str:
+    """`text` with each sensitive value replaced by a marker, and each home directory by ``~``."""
+    parts, at = [], 0
+    for leak in find_leaks(text):
+        marker = "~" if leak.what == "home path" else f"[redacted {leak.what}]"
+        parts += [text[at : leak.start], marker]
+        at = leak.end
+    return "".join([*parts, text[at:]])
