@@ -1,0 +1,1 @@
+"""Where a project keeps its lessons, and its settings."""
