@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import import_module
 
-# One module a language, loaded on first use. Each has `outline(path, source) -> Outline | None`.
+# One module a language, loaded on first use. Each has `outline(path, source) -> Outline | None`,
+# and `with_tests_of(source, donor) -> bytes` if its tests live in source files.
 _LANGUAGES = {
     ".py": "python",
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"),
+    ".go": "go",
+    ".rs": "rust",
 }
 
 
@@ -73,6 +77,23 @@ def outline(path: str, source: bytes | None) -> Outline | None:
         return Outline()
     found: Outline | None = import_module(f"{__package__}.{language}").outline(path, source)
     return found
+
+
+def _grafter(path: str) -> Callable[[bytes, bytes], bytes] | None:
+    language = _LANGUAGES.get(posixpath.splitext(path)[1])
+    module = import_module(f"{__package__}.{language}") if language else None
+    return getattr(module, "with_tests_of", None)
+
+
+def may_hold_tests(path: str) -> bool:
+    """Whether the file's language keeps tests beside the code that they test."""
+    return _grafter(path) is not None
+
+
+def with_tests_of(path: str, source: bytes, donor: bytes) -> bytes:
+    """The code of `source` with the inline tests of `donor` in place of its own."""
+    graft = _grafter(path)
+    return graft(source, donor) if graft else source
 
 
 def digest(*parts: str) -> str:

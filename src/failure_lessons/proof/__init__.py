@@ -1,0 +1,1 @@
+"""The proof: with the fix the tests pass, with the defect one fails, restored they pass."""

@@ -1,0 +1,217 @@
+"""Run tests on any tree, in scratch copies that are gone when the bench closes."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from failure_lessons.config.project import Project
+from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.history import tree_of
+from failure_lessons.git.workshop import Workshop
+from failure_lessons.proof.carried import Carried
+from failure_lessons.proof.environment import project_environment
+from failure_lessons.proof.outcomes import Failure, Run, Stage, TestResult, path_of
+from failure_lessons.proof.processes import Supervisor
+from failure_lessons.proof.runners import folder_for, runner_for
+from failure_lessons.proof.runners.contract import Host, Job, Runner, UnavailableError
+from failure_lessons.proof.sandbox import Sandbox, remove
+
+Progress = Callable[[str], None]
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+@contextmanager
+def open_bench(
+    project: Project, *, jobs: int = 1, progress: Progress = lambda _: None
+) -> Iterator[Bench]:
+    head = project.repo.require_head()
+    directory = Path(tempfile.mkdtemp(prefix="lessons-")).resolve()
+    supervisor = Supervisor()
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        yield Bench(project, head, directory, supervisor, pool, jobs, progress)
+    finally:
+        supervisor.stop()
+        pool.shutdown(cancel_futures=True)
+        remove(directory)
+
+
+class Bench:
+    def __init__(
+        self,
+        project: Project,
+        head: str,
+        directory: Path,
+        supervisor: Supervisor,
+        pool: ThreadPoolExecutor,
+        jobs: int,
+        progress: Progress,
+    ) -> None:
+        self.project = project
+        self.head = head
+        self.jobs = jobs
+        self.progress = progress
+        self.workshop = Workshop(project.repo, directory)
+        self.git = self.workshop.git
+        #: The code under judgement: HEAD's, or the work tree's for an uncommitted fix.
+        self.today = tree_of(self.git, head)
+        self.env = project_environment()
+        self._directory = directory
+        self._supervisor = supervisor
+        self._pool = pool
+        self._lock = threading.RLock()
+        self._local = threading.local()
+        self._runners: dict[tuple[type[Runner], str], Runner] = {}
+
+    def files(self, tree: str | None = None) -> StoredFiles:
+        return self.workshop.files(tree or self.today)
+
+    @cached_property
+    def carried(self) -> Carried:
+        return Carried.of(self.project.repo, self.files())
+
+    def each(self, work: Callable[[_In], _Out], items: Sequence[_In]) -> list[_Out]:
+        """`work` on every item, `jobs` at a time. Each thread has a scratch copy of its own."""
+        return list(self._pool.map(work, items) if self.jobs > 1 else map(work, items))
+
+    def runner(self, test: str, tree: str | None = None) -> Runner | None:
+        path, settings = path_of(test), self.project.settings
+        kind = runner_for(path, self.files(tree), settings)
+        if kind is None:
+            return None
+        folder = folder_for(kind, path, self.files(tree))
+        key = kind, self.project.folder if folder is None else folder
+        if not path.startswith(key[1]):
+            key = kind, ""
+        with self._lock:
+            if key not in self._runners:
+                host = Host(self.project.top, key[1], settings, self.env, self._supervisor)
+                self._runners[key] = kind(host)
+            return self._runners[key]
+
+    def run(
+        self,
+        tree: str,
+        tests: Sequence[str],
+        *,
+        timeout: float | None = None,
+        watched: Mapping[str, bytes] | None = None,
+    ) -> Run:
+        return self.run_apart(tree, [tests], timeout=timeout, watched=watched)[0]
+
+    def run_apart(
+        self,
+        tree: str,
+        groups: Sequence[Sequence[str]],
+        *,
+        timeout: float | None = None,
+        watched: Mapping[str, bytes] | None = None,
+    ) -> list[Run]:
+        """A run for each group of tests, from one start of each runner."""
+        sandbox = self._sandbox()
+        sandbox.become(tree)
+        limit = timeout or self.project.settings.timeout
+        started = time.monotonic()
+        parts: list[list[Run]] = [[] for _ in groups]
+        for runner, tests in self._by_runner(tree, (t for g in groups for t in g)).items():
+            shares = {n: own for n, g in enumerate(groups) if (own := [t for t in g if t in tests])}
+            runs = self._start(runner, sandbox, list(shares.values()), limit, watched or {})
+            for number, run in zip(shares, runs, strict=True):
+                parts[number].append(run)
+        seconds = time.monotonic() - started
+        return [self._joined(runs, sandbox, seconds) for runs in parts]
+
+    def _by_runner(self, tree: str, tests: Iterable[str]) -> dict[Runner | None, list[str]]:
+        found: dict[Runner | None, list[str]] = defaultdict(list)
+        for test in dict.fromkeys(tests):
+            path = path_of(test)
+            if self.files(tree).exists(path) and ".." not in path.split("/"):
+                found[self.runner(test, tree)].append(test)
+        return found
+
+    def _start(
+        self,
+        runner: Runner | None,
+        sandbox: Sandbox,
+        groups: Sequence[Sequence[str]],
+        timeout: float,
+        watched: Mapping[str, bytes],
+    ) -> list[Run]:
+        tests = list(dict.fromkeys(test for group in groups for test in group))
+        reports = Path(tempfile.mkdtemp(dir=sandbox.directory))
+        env = {**self.env, **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(sandbox.temp))}
+        try:
+            if runner is None:
+                raise UnavailableError(
+                    f"no test runner is known for {path_of(tests[0])}. "
+                    "Set `runner` or `command` in .lessons.toml."
+                )
+            env["PWD"] = str(sandbox.root / runner.host.folder)
+            job = Job(
+                runner.host, sandbox.root, tests, reports, sandbox.cache, timeout, env, watched
+            )
+            failure = self._build(job)
+            if failure is None:
+                return [runner.run(job)] if len(groups) == 1 else runner.run_apart(job, groups)
+        except UnavailableError as error:
+            failure = Failure(UnavailableError.__name__, str(error), stage=Stage.BUILD)
+        finally:
+            remove(reports)
+        return [Run.broken(group, failure) for group in groups]
+
+    def _build(self, job: Job) -> Failure | None:
+        settings = self.project.settings
+        if not settings.build:
+            return None
+        cwd = job.root / self.project.folder
+        finished = self._supervisor.run(settings.build, cwd, job.env, settings.timeout)
+        if finished.code == 0:
+            return None
+        said = "it timed out" if finished.timed_out else finished.tail(1)
+        return Failure("", f"the build step failed: {said}", finished.tail(), Stage.BUILD)
+
+    def _sandbox(self) -> Sandbox:
+        if not hasattr(self._local, "sandbox"):
+            with self._lock:
+                carried = self.carried
+            directory = Path(tempfile.mkdtemp(prefix="", dir=self._directory))
+            self._local.sandbox = Sandbox(directory, self.workshop, carried, self.head)
+        sandbox: Sandbox = self._local.sandbox
+        return sandbox
+
+    def _joined(self, runs: Sequence[Run], sandbox: Sandbox, seconds: float) -> Run:
+        """The runners' results as one run, with no scratch path left in any message."""
+        roots = "|".join(re.escape(str(path)) for path in (sandbox.root, self.project.top))
+        temp = re.escape(str(sandbox.directory)) + r"(?:/tmp/pytest-of-[^/]+/pytest-\d+|/tmp)?"
+
+        def local(text: str) -> str:
+            text = re.sub(rf"(?:file://)?(?:{roots})(?:[/\\]|(?![\w.-]))", _relative, text)
+            text = re.sub(temp, "<tmp>", text)
+            # A long value is shown with its middle cut out, which can leave half of a path.
+            return re.sub(r"[\w/.-]*/lessons-[\w/]{0,24}(?=\.\.\.)", "<tmp>", text)
+
+        def cleaned(result: TestResult) -> TestResult:
+            failures = (
+                replace(f, message=local(f.message), detail=local(f.detail))
+                for f in result.failures
+            )
+            return replace(result, failures=tuple(failures))
+
+        results = {test: cleaned(result) for run in runs for test, result in run.results.items()}
+        return Run(results, next((run.escape for run in runs if run.escape), None), seconds)
+
+
+def _relative(root: re.Match[str]) -> str:
+    return "" if root[0].endswith(("/", "\\")) else "."

@@ -1,0 +1,195 @@
+"""Find the tests that a fix added or changed, and what they are called today."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from failure_lessons.code.kinds import Kind
+from failure_lessons.code.outline import Outline, TestCase, has_outline, may_hold_tests, outline
+from failure_lessons.git import history
+from failure_lessons.git.files import files_mentioning
+from failure_lessons.proof import reverts
+from failure_lessons.proof.bench import Bench
+from failure_lessons.proof.fix import Fix
+from failure_lessons.proof.outcomes import Outcome, name_of, path_of
+from failure_lessons.proof.result import Case
+
+#: Past this many, tests that were touched only through a helper are not the fix's own.
+_FEW = 10
+_COMMON_NAMES = frozenset({"__init__", "conftest", "index", "mod", "test", "tests"})
+
+
+@dataclass
+class _Changed:
+    #: Tests that the fix added, or whose own text it changed.
+    direct: list[str] = field(default_factory=list)
+    #: Tests whose helpers, tables or data it changed.
+    indirect: list[str] = field(default_factory=list)
+    #: Changed files of the test suite in which no test shows.
+    support: list[str] = field(default_factory=list)
+
+
+def case_for(bench: Bench, fix: Fix, named: Sequence[str] = ()) -> Case:
+    if named or fix.base is None:
+        return Case(tuple(named), fix)
+    bench.progress("finding the tests")
+    tests, deleted = _followed(bench, fix.tip, _tests_of(bench, fix, fix.base))
+    return Case(tuple(tests), fix, discovered=True, deleted=tuple(deleted))
+
+
+def changed_tests(bench: Bench, fix: Fix) -> list[str]:
+    """The tests whose own text the fix added or changed. Nothing is run."""
+    return _changed(bench, fix.base, fix.tip).direct if fix.base else []
+
+
+def _tests_of(bench: Bench, fix: Fix, base: str) -> list[str]:
+    changed = _changed(bench, base, fix.tip)
+    indirect = changed.indirect + _users_of(bench, fix.tip, changed.support)
+    indirect = [test for test in dict.fromkeys(indirect) if test not in changed.direct]
+    found = changed.direct + _turning_red(bench, fix, indirect)
+    if not found and changed.support:
+        found = _turning_red(bench, fix, _neighbours(bench, fix.tip, changed.support))
+    return found or (indirect if len(indirect) <= _FEW else [])
+
+
+def _tests_in(bench: Bench, tree: str, path: str) -> dict[str, TestCase]:
+    found = outline(path, bench.files(tree).read(path)) or Outline()
+    return {f"{path}::{name}": case for name, case in found.tests.items()}
+
+
+def _holds_tests(bench: Bench, path: str) -> bool:
+    kind = bench.project.kinds.of(path)
+    return kind is Kind.TEST or (kind is Kind.SOURCE and may_hold_tests(path))
+
+
+def _changed(bench: Bench, base: str, tip: str) -> _Changed:
+    changes = history.changes(bench.git, base, tip, renames=True)
+    changes = [change for change in changes if _holds_tests(bench, change.path)]
+    before = {t: case for c in changes for t, case in _tests_in(bench, base, c.old_path).items()}
+    after = {t: case for c in changes for t, case in _tests_in(bench, tip, c.path).items()}
+    moved = {case.reach for test, case in before.items() if test not in after}
+    old_path = {change.path: change.old_path for change in changes}
+    changed = _Changed()
+    for test, case in after.items():
+        old = before.get(f"{old_path[path_of(test)]}::{name_of(test)}")
+        if (old.body != case.body) if old else (case.reach not in moved):
+            changed.direct.append(test)
+        elif old and old.reach != case.reach:
+            changed.indirect.append(test)
+    explained = set(map(path_of, changed.direct + changed.indirect))
+    for change in changes:
+        if change.new and change.new != change.old and change.path not in explained:
+            if _is_opaque_test(bench, change.path, tip):
+                changed.direct.append(change.path)
+            elif bench.project.kinds.of(change.path) is Kind.TEST:
+                changed.support.append(change.path)
+    return changed
+
+
+def _is_opaque_test(bench: Bench, path: str, tree: str) -> bool:
+    """A test file in a language that we cannot outline. The project's own command runs it whole."""
+    name = posixpath.basename(path).lower()
+    return (
+        bool(bench.project.settings.command)
+        and not _tests_in(bench, tree, path)
+        and ("test" in name or "spec" in name or name.endswith((".bats", ".t")))
+        and name != "conftest.py"
+    )
+
+
+def _users_of(bench: Bench, tree: str, support: Iterable[str]) -> list[str]:
+    """The tests that mention a changed data or helper file, or the folder that holds it."""
+    found: list[str] = []
+    for path in support:
+        *folders, name = path.split("/")
+        for word in (name.partition(".")[0], *reversed(folders[1:])):
+            if word in _COMMON_NAMES or len(word) < 3:
+                continue
+            files = [f for f in files_mentioning(bench.git, tree, [word]) if _holds_tests(bench, f)]
+            tests = {
+                t: c for f in files if has_outline(f) for t, c in _tests_in(bench, tree, f).items()
+            }
+            users = [test for test, case in tests.items() if any(word in w for w in case.words)]
+            if users:
+                found += users
+                break
+    return found
+
+
+def _neighbours(bench: Bench, tree: str, support: Sequence[str]) -> list[str]:
+    """The test files nearest to the changed ones, for data that no test names."""
+    files = bench.files(tree)
+    found: list[str] = []
+    for path in support:
+        nearest = [path] if _tests_in(bench, tree, path) else []
+        while not nearest and (path := posixpath.dirname(path)):
+            inside = (p for p in files.under(path) if has_outline(p) and _holds_tests(bench, p))
+            nearest = [p for p in inside if p in support or _tests_in(bench, tree, p)]
+            nearest = [p for p in nearest if posixpath.basename(p) != "conftest.py"]
+        found += nearest
+    return list(dict.fromkeys(found))
+
+
+def _turning_red(bench: Bench, fix: Fix, candidates: Sequence[str]) -> list[str]:
+    """Those of the candidates that pass at the fix commit, and fail there without the fix."""
+    origin = reverts.origin_of(bench, fix) if candidates else None
+    if origin is None or origin.fixed == origin.broken:
+        return []
+    bench.progress("finding the tests that the changed data or helpers affect")
+    fixed = bench.run(origin.fixed, candidates)
+    passing = fixed.having(Outcome.PASSED, fixed.results)
+    if not passing:
+        return []
+    limit = min(bench.project.settings.timeout, 20 + 10 * fixed.seconds)
+    broken = bench.run(origin.broken, passing, timeout=limit)
+    return broken.having(Outcome.FAILED, passing)[:_FEW]
+
+
+def _followed(bench: Bench, tip: str, tests: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Today's ids of the tests, and the ids of those that are gone."""
+    present, deleted = [], []
+    for test in tests:
+        now = test if _exists(bench, test) else successor(bench, tip, bench.today, test)
+        if now:
+            present.append(now)
+        else:
+            deleted.append(test)
+    return list(dict.fromkeys(present)), deleted
+
+
+def _exists(bench: Bench, test: str) -> bool:
+    source = bench.files().read(path_of(test))
+    found = outline(path_of(test), source)
+    if source is None or found is None or not name_of(test):
+        return source is not None
+    return name_of(test) in found.tests or (
+        not found.tests_named(name_of(test))
+        and (not found.tests or found.may_have_test(name_of(test)))
+    )
+
+
+def successor(bench: Bench, old: str, new: str, test: str) -> str | None:
+    """What a test became: the one new test with its name, or else with its text."""
+    changes = history.changes(bench.git, old, new, renames=True)
+    changes = [c for c in changes if c.new and _holds_tests(bench, c.path)]
+    if not name_of(test):
+        return next((c.path for c in changes if c.old_path == test), None)
+    was = _tests_in(bench, old, path_of(test)).get(test)
+    fresh = {
+        found: case
+        for change in changes
+        for before in [_tests_in(bench, old, change.path)]
+        for found, case in _tests_in(bench, new, change.path).items()
+        if found not in before
+    }
+    own_name = name_of(test).replace(" > ", "::").rpartition("::")[2]
+    for alike in (
+        [found for found in fresh if name_of(found) == name_of(test)],
+        [found for found, case in fresh.items() if was and case.body == was.body],
+        [found for found in fresh if found.endswith((f"::{own_name}", f" > {own_name}"))],
+    ):
+        if len(alike) == 1:
+            return alike[0]
+    return None

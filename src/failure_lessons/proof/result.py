@@ -1,0 +1,123 @@
+"""What is to be proven, and what the proof found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from failure_lessons.lesson.model import At, Proof, Verdict
+from failure_lessons.proof.defect import Defect
+from failure_lessons.proof.fix import Fix
+from failure_lessons.proof.outcomes import Failure, Outcome
+from failure_lessons.redact import redact
+
+
+class Reason(StrEnum):
+    BAD_DEFECT = "bad-defect"
+    DEFECT_STALE = "defect-stale"
+    EMPTY_REVERT = "empty-revert"
+    ENVIRONMENT = "environment"
+    FLAKY = "flaky"
+    IMPORT_ONLY = "import-only"
+    NO_HISTORY = "no-history"
+    SKIPPED = "skipped"
+    TEST_CHANGED = "test-changed"
+    TEST_MISSING = "test-missing"
+    TIMEOUT = "timeout"
+    # For `unlinked`:
+    NO_FIX = "no-fix"
+    NO_TEST = "no-test"
+
+
+class Method(StrEnum):
+    """How the defect was put back."""
+
+    PATCH = "patch"
+    REVERT = "revert"
+    FORCED = "forced"
+    FIX_COMMIT = "fix-commit"
+
+    @property
+    def phrase(self) -> str:
+        return {
+            Method.PATCH: "by the stored patch",
+            Method.REVERT: "by reverting the fix",
+            Method.FORCED: "by a forced revert that fails as the bug did",
+            Method.FIX_COMMIT: "by reverting the fix there",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Case:
+    tests: tuple[str, ...]
+    fix: Fix | None = None
+    #: The stored defect file, and where it is or will be kept.
+    patch: bytes | None = None
+    patch_path: str | None = None
+    #: What the lesson records as its fix, whether or not this clone has it.
+    fix_label: str | None = None
+    #: The tests were found in the diff, so one that the runner does not know is just left out.
+    discovered: bool = False
+    #: Tests that the fix added and that have since been deleted.
+    deleted: tuple[str, ...] = ()
+    lesson: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One test in the three runs. None where a run was not made."""
+
+    id: str
+    fixed: Outcome | None = None
+    reverted: Outcome | None = None
+    restored: Outcome | None = None
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    verdict: Verdict
+    at: At | None = None
+    reason: Reason | None = None
+    method: Method | None = None
+    #: What was seen, where the verdict and the reason do not say it all.
+    detail: str = ""
+    tests: tuple[Row, ...] = ()
+    #: The files that were reverted.
+    files: tuple[str, ...] = ()
+    #: The defect as it was put back, ready to store.
+    defect: Defect | None = None
+    #: The trees with and without the fix. They last as long as the bench.
+    trees: tuple[str, str] | None = None
+    cached: bool = False
+
+    @property
+    def proof(self) -> Proof:
+        return Proof(self.verdict, self.at, self.reason)
+
+    @property
+    def red(self) -> list[Row]:
+        """The tests that caught the defect."""
+        caught = (row for row in self.tests if row.reverted is Outcome.FAILED and row.failure)
+        return list(caught) if self.verdict is Verdict.PROVEN else []
+
+    def as_json(self, lesson: str | None) -> dict[str, object]:
+        return {
+            "lesson": lesson,
+            "verdict": self.verdict,
+            "at": self.at,
+            "reason": self.reason,
+            "cached": self.cached,
+            "method": self.method,
+            "detail": redact(self.detail) or None,
+            "tests": [
+                {
+                    "id": row.id,
+                    "fixed": row.fixed,
+                    "reverted": row.reverted,
+                    "restored": row.restored,
+                    "failure": row.failure and redact(row.failure.headline),
+                }
+                for row in self.tests
+            ],
+        }
