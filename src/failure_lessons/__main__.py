@@ -1,0 +1,3 @@
+from failure_lessons.cli.main import main
+
+main()

@@ -1,0 +1,109 @@
+"""The entry point, and the one place where errors become exit codes."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from failure_lessons import __version__
+from failure_lessons.errors import LessonsError
+
+# Each command is the module `cli.commands.<name>`, imported only when it runs.
+GROUPS = {
+    "Every day": {
+        "learn": "Write a lesson from a fix, prove its test, and commit it.",
+        "verify": "Prove that regression tests fail when their fix is taken out.",
+        "check": "Validate the lessons and the index.",
+    },
+    "Read": {
+        "list": "List the lessons, or the drafts.",
+        "show": "Print one lesson.",
+    },
+    "Change": {
+        "review": "Finish, approve or reject a draft.",
+        "edit": "Change a lesson's text.",
+        "link": "Tie a lesson to its fix, tests or defect patch.",
+        "index": "Bring the index, the rules and the test map up to date.",
+    },
+    "Start": {
+        "init": "Create Failure-lessons/, or adopt the one that is there.",
+        "demo": "Run the real commands on a throwaway repository.",
+    },
+}
+_COMMANDS = [name for commands in GROUPS.values() for name in commands]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        found: click.Command = import_module(f"{__package__}.commands.{cmd_name}").command
+        return found
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(6), text) for name, text in commands.items()])
+
+
+@click.group("lessons", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
+@click.version_option(__version__, prog_name="failure-lessons")
+@click.pass_context
+def lessons(context: click.Context, directory: Path | None) -> None:
+    """Pay for a mistake once: turn bug fixes into lessons, and prove their tests."""
+    context.obj = directory
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        code = lessons.main(arguments, "lessons", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "lessons"
+        return _fail(2, f"{error.format_message().rstrip('.')}. See `{command} --help`.")
+    except (LessonsError, click.ClickException) as error:
+        return _fail(2, str(error))
+    except (click.Abort, KeyboardInterrupt):
+        return _fail(130, "interrupted.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if os.environ.get("LESSONS_DEBUG"):
+            raise
+        if isinstance(error, OSError) and error.strerror:
+            where = f" ({error.filename})" if error.filename else ""
+            return _fail(2, f"{error.strerror}{where}. Mend that and try again.")
+        return _fail(
+            3, f"this is our bug: {error!r}. Set LESSONS_DEBUG=1 for a traceback, and report it."
+        )
+
+
+def _fail(code: int, message: str) -> int:
+    shown = "".join(c if c.isprintable() else " " for c in message)
+    click.echo(f"lessons: {shown}", err=True)
+    return code
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    for name in ("SIGTERM", "SIGHUP"):  # so that scratch copies and test processes are cleared up
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,45 @@
+"""Every test gets its own HOME, git configuration and temporary directory."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from harness import Repo
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+REAL_HOME = Path.home()
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    home, temp = tmp_path / "home", tmp_path / "temp"
+    home.mkdir()
+    temp.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT", "PYTEST_", "XDG_", "LESSONS_")):
+            monkeypatch.delenv(name)
+    for name in ("VIRTUAL_ENV", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "EDITOR", "VISUAL"):
+        monkeypatch.delenv(name, raising=False)
+    # rustup finds its toolchains through HOME.
+    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(REAL_HOME / ".rustup")))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("TMPDIR", str(temp))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
+    monkeypatch.setenv("LESSONS_DEBUG", "1")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    # The plugins of our own environment would only slow the small projects down.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setattr("tempfile.tempdir", None)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "project")
