@@ -29,7 +29,7 @@ class Lexicon:
     #: The types of node that are one token, inner spaces and all.
     strings: frozenset[str]
     #: The one way to write a string that formatters write in several.
-    spelling: Callable[[str], str] = str
+    spelling: Callable[[Node], str] | None = None
     #: Whether a formatter may add or drop this token. Semicolons and final commas always may be.
     is_optional: Callable[[Node], bool] = lambda _: False
 
@@ -40,7 +40,7 @@ class Lexicon:
         for leaf in (leaf for node in nodes for leaf in self._leaves(node, without)):
             token = text(leaf)
             if leaf.type in self.strings:
-                token = self.spelling(token)
+                token = self.spelling(leaf) if self.spelling else token
                 words.add(token.strip(_QUOTES))
             elif not token.strip("; \t\r\n\0") or self.is_optional(leaf):
                 continue
