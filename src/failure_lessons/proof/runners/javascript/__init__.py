@@ -1,0 +1,1 @@
+"""What the runners for JavaScript and TypeScript share."""
