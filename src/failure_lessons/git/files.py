@@ -163,3 +163,36 @@ def files_mentioning(git: Git, tree: str, words: Iterable[str], *paths: str) -> 
         return []
     found = git.answer("grep", "--no-color", "-lzIF", *patterns, tree, "--", *literal(paths)) or ""
     return [name.split(":", 1)[1] for name in found.split("\0")[:-1]]
+
+
+class ChangedFiles(Files):
+    """Another view, with some files replaced, or removed where the content is None."""
+
+    def __init__(self, beneath: Files, changes: Mapping[str, bytes | None]) -> None:
+        self._beneath = beneath
+        self._changes = changes
+
+    def paths(self) -> Collection[str]:
+        return self._listed(self._beneath.paths(), "")
+
+    def under(self, directory: str) -> list[str]:
+        return sorted(self._listed(self._beneath.under(directory), directory + "/"))
+
+    def _listed(self, beneath: Iterable[str], prefix: str) -> set[str]:
+        changed = (path for path in self._changes if path.startswith(prefix))
+        return {path for path in (*beneath, *changed) if self._changes.get(path, b"") is not None}
+
+    def read(self, path: str) -> bytes | None:
+        return self._changes[path] if path in self._changes else self._beneath.read(path)
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        wanted = list(paths)
+        found = self._beneath.read_all(path for path in wanted if path not in self._changes)
+        return found | super().read_all(path for path in wanted if path in self._changes)
+
+    def exists(self, path: str) -> bool:
+        if path in self._changes:
+            return self._changes[path] is not None
+        inside = path.rstrip("/") + "/"
+        added = (p for p, data in self._changes.items() if data is not None)
+        return self._beneath.exists(path) or any(p.startswith(inside) for p in added)

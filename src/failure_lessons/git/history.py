@@ -82,6 +82,14 @@ def commits(git: Git, *selection: str, paths: Iterable[str] = ()) -> list[Commit
     ]
 
 
+def first_to_mention(git: Git, head: str, path: str, word: str) -> Commit | None:
+    """The commit that put `word` into a file, or that added the file. Renames are followed."""
+    search = [f"-S{word}"] if word else ["--diff-filter=A"]
+    options = ("--follow", "--no-show-signature", "--no-textconv", "--format=%H")
+    oids = git.text("log", *options, *search, head, "--", *literal([path])).split()
+    return commits(git, "-n1", oids[-1])[0] if oids else None
+
+
 def changes(git: Git, old: str, new: str, *, renames: bool = False) -> list[Change]:
     mode = ("-M", "-l2000") if renames else ("--no-renames",)
     return _read_raw(git.fields("diff-tree", "-r", "-z", "--raw", *mode, old, new))

@@ -59,6 +59,12 @@ class Document:
             seen[name] += 1
         return anchors
 
+    @cached_property
+    def ignore_lines(self) -> list[tuple[int, str]]:
+        """The lines that may hold a comment which silences a finding."""
+        lines = enumerate(self.text.lines)
+        return [(n, t) for n, t in lines if "lessons:ignore" in t and n not in self.page.fenced]
+
     @property
     def is_topic(self) -> bool:
         return posixpath.basename(self.path).lower() not in map(str.lower, STANDING_FILES)

@@ -109,6 +109,11 @@ class Reference:
     name: str | None = None
     line: int = field(default=0, compare=False)
 
+    @classmethod
+    def of(cls, full_id: str) -> Reference:
+        path, _, name = full_id.partition("::")
+        return cls(path, name or None)
+
     def __str__(self) -> str:
         return "::".join(part for part in (self.path, self.name) if part)
 
@@ -208,11 +213,10 @@ class Lesson:
     def quarantined(self) -> bool:
         return self.fields.get(Field.QUARANTINED, "no").lower().rstrip(".") not in ("no", "false")
 
-    @property
-    def acceptance(self) -> tuple[str, str] | None:
-        """The verdict or reason that someone has accepted, and why."""
-        what, _, why = self.fields.get(Field.ACCEPTED, "").partition(":")
-        return (what.strip().lower(), why.strip()) if why.strip() else None
+    def accepts(self, code: str) -> bool:
+        """Whether the Accepted field names this reason or finding code, and says why."""
+        codes, _, why = self.fields.get(Field.ACCEPTED, "").partition(":")
+        return bool(why.strip()) and code in re.split(r"[, ]+", codes.lower())
 
     @property
     def enforced(self) -> bool:

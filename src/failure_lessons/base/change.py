@@ -1,0 +1,172 @@
+"""One change, one commit: the files and the index lines that follow from them, or nothing."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from failure_lessons.base import journal, templates
+from failure_lessons.base.index.update import update
+from failure_lessons.base.store import MAX_FILE_BYTES, Base
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git import committing
+from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.process import GitError
+from failure_lessons.lesson.document import INDEX, README, TEST_MAP
+from failure_lessons.lesson.text import Text, UnreadableError
+
+
+class Mode(Enum):
+    COMMIT = auto()
+    #: Write and stage, to go in with the commit that the user is preparing.
+    STAGE = auto()
+    WRITE = auto()
+    DRY_RUN = auto()
+
+
+@dataclass(frozen=True)
+class Change:
+    subject: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    #: Bring the index up to date even if `files` changes nothing.
+    reindex: bool = False
+
+
+@dataclass(frozen=True)
+class Saved:
+    mode: Mode
+    #: The lessons as they now are, or would be.
+    base: Base
+    subject: str = ""
+    #: Each changed file as it was (None if it is new) and as it is.
+    files: Mapping[str, tuple[bytes | None, bytes]] = field(default_factory=dict)
+    commit: str | None = None
+
+    @property
+    def created(self) -> list[str]:
+        return sorted(path for path, (old, _) in self.files.items() if old is None)
+
+    @property
+    def updated(self) -> list[str]:
+        return sorted(path for path, (old, _) in self.files.items() if old is not None)
+
+    @property
+    def diff(self) -> str:
+        lines: list[str] = []
+        for path, (old, new) in sorted(self.files.items()):
+            names = ("/dev/null" if old is None else f"a/{path}", f"b/{path}")
+            lines += difflib.unified_diff(_lines(old or b""), _lines(new), *names, lineterm="")
+        return "\n".join(lines)
+
+    def as_json(self) -> dict[str, object]:
+        return {"created": self.created, "updated": self.updated, "commit": self.commit}
+
+
+def require_ready(project: Project, mode: Mode) -> None:
+    """Stop now if a commit could not be made."""
+    repo = project.repo
+    if mode is Mode.COMMIT and not repo.in_hook:
+        repo.require_identity()
+        if operation := repo.operation():
+            raise LessonsError(f"a {operation} is under way. Finish or abort it first.")
+
+
+def save(project: Project, plan: Callable[[Base], Change], mode: Mode) -> Saved:
+    """Make the change that `plan` works out from the lessons as they are under the lock."""
+    repo = project.repo
+    if repo.in_hook and mode is not Mode.DRY_RUN:
+        mode = Mode.WRITE
+    unguarded = repo.in_hook or mode is Mode.DRY_RUN
+    with nullcontext() if unguarded else journal.write_lock(repo):
+        base = Base.on_disk(project)
+        change = plan(base)
+        dirty = repo.uncommitted(project.directory) if mode is Mode.COMMIT else set()
+        wanted = _with_index(base, change, dirty)
+        files = {_real(project, path): data for path, data in wanted.items()}
+        pairs = {path: (base.files.read(path), data) for path, data in files.items()}
+        saved = Saved(mode, base.changed(wanted), change.subject, pairs)
+        if not files or mode is Mode.DRY_RUN:
+            return saved
+        if unguarded:
+            for path, data in files.items():
+                journal.write_file(repo.top / path, data)
+            return saved
+        if mode is Mode.COMMIT:
+            require_ready(project, mode)
+            if edited := sorted(repo.uncommitted(*files)):
+                raise UncommittedError(
+                    f"{edited[0]} has uncommitted changes. Commit or stash them, "
+                    "or pass --no-commit."
+                )
+        with journal.journalled(repo, files, staged=mode is Mode.COMMIT):
+            if mode is Mode.COMMIT:
+                return replace(saved, commit=_commit(project, files, change.subject))
+            if mode is Mode.STAGE:
+                committing.stage(repo, list(files))
+        return saved
+
+
+class UncommittedError(LessonsError):
+    """A file that we must change holds work that our commit would sweep in."""
+
+
+def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str, bytes]:
+    project = base.project
+    files = {path: data for path, data in change.files.items() if base.files.read(path) != data}
+    if not files and not change.reindex:
+        return {}
+    if not base.documents and not base.unreadable:
+        readme = templates.render(project, README, index=INDEX, test_map=TEST_MAP)
+        files.setdefault(base.standing(README), readme.encode())
+    # The index that is committed must describe the commit, not the work around it.
+    before = base
+    if others := [path for path in dirty if path not in files]:
+        head = StoredFiles.of_tree(project.repo.git, project.repo.head())
+        before = base.changed({path: head.read(path) for path in others})
+    elif project.repo.in_hook:
+        staged = Base.staged(project).paths
+        ours = {base.standing(INDEX), base.standing(TEST_MAP), *staged}
+        before = base.changed(dict.fromkeys(set(base.paths) - ours))
+    files.update(update(before.changed(files), before).files)
+    for path, data in files.items():
+        if len(data) > MAX_FILE_BYTES and not path.endswith((INDEX, TEST_MAP)):
+            raise LessonsError(f"{path} would pass the limit of 5 MB a file. Use another topic.")
+    return {path: data for path, data in files.items() if base.files.read(path) != data}
+
+
+def _real(project: Project, path: str) -> str:
+    """Where a write to `path` would land, which must be in the work tree."""
+    real = (project.top / path).resolve()
+    inside = real.is_relative_to(project.top) and real.relative_to(project.top).parts
+    if not inside or ".git" in map(str.lower, inside):
+        raise LessonsError(f"{path} is a link that leads out of the work tree. Replace the link.")
+    return "/".join(inside)
+
+
+def _commit(project: Project, files: Mapping[str, bytes], subject: str) -> str:
+    repo, paths = project.repo, list(files)
+    try:
+        committing.stage(repo, paths)
+        refusal = committing.commit_only(repo, paths, subject)
+        if refusal and any((repo.top / path).read_bytes() != files[path] for path in paths):
+            committing.stage(repo, paths)  # a hook reformatted them
+            refusal = committing.commit_only(repo, paths, subject)
+    except GitError as error:
+        refusal = str(error)
+    if refusal:
+        raise LessonsError(
+            f"the commit was refused ({refusal}). The files are as they were: "
+            "mend that, or pass --no-commit."
+        )
+    return repo.require_head()
+
+
+def _lines(data: bytes) -> list[str]:
+    try:
+        return Text.decode(data).lines
+    except UnreadableError:
+        return ["(binary)"]

@@ -1,0 +1,1 @@
+"""The index table, the rules and the test map, which follow from the lessons."""

@@ -1,0 +1,48 @@
+"""The text of the rules block and of the test map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from failure_lessons.base.index.listing import order
+from failure_lessons.lesson import inline
+from failure_lessons.lesson.links import link_to
+from failure_lessons.lesson.model import Lesson, Status, Verdict
+from failure_lessons.lesson.tables import table_lines
+
+
+def enforcement(lesson: Lesson) -> str:
+    """What stands behind a rule, as a sentence of Markdown."""
+    tests = ", ".join(map(inline.code, lesson.test_ids[:3]))
+    tests += f" and {len(lesson.tests) - 3} more" if len(lesson.tests) > 3 else ""
+    if not lesson.tests:
+        return "Enforced by nothing yet: it has no test."
+    if lesson.proof and lesson.proof.verdict is Verdict.PROVEN:
+        return f"Enforced by {tests} ({lesson.proof})."
+    return f"Enforced by nothing yet: no proof is recorded for {tests}."
+
+
+def rule_lines(lessons: Sequence[Lesson], page: str) -> list[str]:
+    return [
+        f"- {link_to(lesson, page)}: {_sentence(lesson.rule_markdown or '')} {enforcement(lesson)}"
+        for lesson in sorted(lessons, key=order)
+        if lesson.enforced
+    ]
+
+
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "\u3002")) else text + "."
+
+
+def test_map_lines(lessons: Sequence[Lesson], page: str) -> list[str]:
+    rows = (
+        (
+            link_to(lesson, page),
+            ", ".join(map(inline.code, lesson.test_ids)) or "none",
+            lesson.rule_markdown or "",
+            str(lesson.proof or "not verified"),
+        )
+        for lesson in sorted(lessons, key=order)
+        if lesson.status is not Status.SUPERSEDED
+    )
+    return table_lines(("Failure", "Regression test", "Invariant", "Last verdict"), rows)

@@ -1,0 +1,146 @@
+"""A project's lessons, as one view of its files shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+
+from failure_lessons.base.index.rows import Listing, read_listings
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git.files import ChangedFiles, Files, StoredFiles, WorkingFiles
+from failure_lessons.lesson.document import INDEX, Document
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.lesson.text import Text, UnreadableError
+
+MAX_FILE_BYTES = 5 * 2**20
+
+
+class Base:
+    def __init__(self, project: Project, files: Files) -> None:
+        self.project = project
+        self.files = files
+
+    @classmethod
+    def on_disk(cls, project: Project) -> Base:
+        return cls(project, WorkingFiles(project.repo.git))
+
+    @classmethod
+    def staged(cls, project: Project) -> Base:
+        return cls(project, StoredFiles.of_index(project.repo.git, project.repo.index_env))
+
+    def changed(self, changes: Mapping[str, bytes | None]) -> Base:
+        return Base(self.project, ChangedFiles(self.files, changes)) if changes else self
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return self.files.under(self.project.directory)
+
+    @cached_property
+    def _loaded(self) -> dict[str, Document | str]:
+        start = len(self.project.directory)
+        pages = [p for p in self.paths if p.lower().endswith((".md", ".markdown"))]
+        pages = [path for path in pages if "/." not in path[start:]]  # editors' lock files
+        problems = {path: problem for path in pages if (problem := self._obstacle(path))}
+        contents = self.files.read_all(path for path in pages if path not in problems)
+        read = {path: load(path, data) for path, data in contents.items()}
+        return {
+            path: found for path, found in sorted({**read, **problems}.items()) if found != _ALIAS
+        }
+
+    def _obstacle(self, path: str) -> str | None:
+        top = self.project.top
+        file = top / path
+        try:
+            if file.is_symlink():
+                target = file.resolve()
+                if target.is_relative_to(top / self.project.directory):
+                    return _ALIAS
+                if not target.is_relative_to(top) or not target.exists():
+                    return "it is a link that leads out of the repository, or nowhere"
+            if file.is_file():
+                with file.open("rb") as opened:
+                    return _TOO_LARGE if opened.seek(0, 2) > MAX_FILE_BYTES else None
+        except (OSError, RuntimeError) as error:
+            return f"it cannot be opened ({getattr(error, 'strerror', error)})"
+        return None
+
+    @cached_property
+    def documents(self) -> dict[str, Document]:
+        return {path: d for path, d in self._loaded.items() if isinstance(d, Document)}
+
+    @cached_property
+    def unreadable(self) -> dict[str, str]:
+        """Why each page that cannot be read cannot be."""
+        return {path: why for path, why in self._loaded.items() if isinstance(why, str)}
+
+    def standing(self, name: str) -> str:
+        """The path of the README, the index or the test map, in whatever letter case it has."""
+        path = f"{self.project.directory}/{name}"
+        return next((found for found in self.paths if found.lower() == path.lower()), path)
+
+    @cached_property
+    def written(self) -> list[Lesson]:
+        """The lessons, with only what their own text says."""
+        return [lesson for document in self.documents.values() for lesson in document.lessons]
+
+    @cached_property
+    def listings(self) -> list[Listing]:
+        index = self.documents.get(self.standing(INDEX))
+        return read_listings(index, self.written) if index else []
+
+    @cached_property
+    def lessons(self) -> list[Lesson]:
+        """The lessons, with what only the index knows of them filled in."""
+        found = {(lesson.path, lesson.line): lesson for lesson in self.written}
+        for listing in self.listings:
+            for entry in listing.entries:
+                if entry.lesson and entry.certain:
+                    lesson = found[key := (entry.lesson.path, entry.lesson.line)]
+                    status, fields = listing.values(entry)
+                    found[key] = replace(
+                        lesson, status=lesson.status or status, fields={**fields, **lesson.fields}
+                    )
+        return list(found.values())
+
+    def find(self, name: str) -> Lesson:
+        """The lesson with this ID, or the only one whose ID starts so."""
+        wanted = name.casefold()
+        found = [lesson for lesson in self.lessons if lesson.id.casefold() == wanted]
+        if len(found) > 1:
+            places = " and ".join(f"{lesson.path}:{lesson.line}" for lesson in found[:3])
+            raise LessonsError(f"{found[0].id} is the ID of {places}. Give each its own ID.")
+        found = found or [
+            le for le in self.lessons if wanted and le.id.casefold().startswith(wanted)
+        ]
+        if len(found) > 1:
+            ids = ", ".join(lesson.id for lesson in found[:5])
+            raise LessonsError(f"`{name}` could be {ids}. Give more of the ID.")
+        if not found:
+            close = get_close_matches(name, [lesson.id for lesson in self.lessons], 1)
+            step = f"Did you mean {close[0]}?" if close else "See `lessons list`."
+            raise LessonsError(f"there is no lesson `{name}`. {step}")
+        return found[0]
+
+    def document(self, path: str) -> Document | None:
+        """A page that is about to be changed; None if there is none yet."""
+        if path in self.unreadable:
+            raise LessonsError(f"{path} cannot be changed: {self.unreadable[path]}. Mend it first.")
+        return self.documents.get(path)
+
+
+_ALIAS = "a link to another page of the directory"
+_TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB a file; split it"
+
+
+@lru_cache(maxsize=4096)
+def load(path: str, data: bytes) -> Document | str:
+    """A page, or why it cannot be read. One change looks at most pages several times."""
+    if len(data) > MAX_FILE_BYTES:
+        return _TOO_LARGE
+    try:
+        return Document(path, Text.decode(data))
+    except UnreadableError as error:
+        return str(error)
