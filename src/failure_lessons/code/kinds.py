@@ -42,6 +42,10 @@ def looks_like_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
+def is_tooling(path: str) -> bool:
+    return _TOOLING.search(path) is not None
+
+
 @dataclass(frozen=True)
 class Kinds:
     """The conventions above, after a project's own globs."""

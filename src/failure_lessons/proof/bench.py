@@ -62,7 +62,9 @@ class Bench:
         self.project = project
         self.head = head
         self.jobs = jobs
-        self.progress = progress
+        self._progress = progress
+        #: Goes before each line of progress.
+        self.heading = ""
         self.workshop = Workshop(project.repo, directory)
         self.git = self.workshop.git
         #: The code under judgement: HEAD's, or the work tree's for an uncommitted fix.
@@ -74,6 +76,9 @@ class Bench:
         self._lock = threading.RLock()
         self._local = threading.local()
         self._runners: dict[tuple[type[Runner], str], Runner] = {}
+
+    def progress(self, step: str) -> None:
+        self._progress(f"{self.heading}; {step}" if self.heading else step)
 
     def files(self, tree: str | None = None) -> StoredFiles:
         return self.workshop.files(tree or self.today)

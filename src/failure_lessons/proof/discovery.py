@@ -6,8 +6,9 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from failure_lessons.code import succession
 from failure_lessons.code.kinds import Kind
-from failure_lessons.code.outline import Outline, TestCase, has_outline, may_hold_tests, outline
+from failure_lessons.code.outline import TestCase, has_outline, may_hold_tests, outline
 from failure_lessons.git import history
 from failure_lessons.git.files import files_mentioning
 from failure_lessons.proof import reverts
@@ -55,8 +56,7 @@ def _tests_of(bench: Bench, fix: Fix, base: str) -> list[str]:
 
 
 def _tests_in(bench: Bench, tree: str, path: str) -> dict[str, TestCase]:
-    found = outline(path, bench.files(tree).read(path)) or Outline()
-    return {f"{path}::{name}": case for name, case in found.tests.items()}
+    return succession.tests_in(path, bench.files(tree).read(path))
 
 
 def _holds_tests(bench: Bench, path: str) -> bool:
@@ -151,7 +151,7 @@ def _followed(bench: Bench, tip: str, tests: Sequence[str]) -> tuple[list[str], 
     """Today's ids of the tests, and the ids of those that are gone."""
     present, deleted = [], []
     for test in tests:
-        now = test if _exists(bench, test) else successor(bench, tip, bench.today, test)
+        now = test if _exists(bench, test) else _successor(bench, tip, test)
         if now:
             present.append(now)
         else:
@@ -170,26 +170,11 @@ def _exists(bench: Bench, test: str) -> bool:
     )
 
 
-def successor(bench: Bench, old: str, new: str, test: str) -> str | None:
-    """What a test became: the one new test with its name, or else with its text."""
-    changes = history.changes(bench.git, old, new, renames=True)
+def _successor(bench: Bench, old: str, test: str) -> str | None:
+    changes = history.changes(bench.git, old, bench.today, renames=True)
     changes = [c for c in changes if c.new and _holds_tests(bench, c.path)]
     if not name_of(test):
         return next((c.path for c in changes if c.old_path == test), None)
-    was = _tests_in(bench, old, path_of(test)).get(test)
-    fresh = {
-        found: case
-        for change in changes
-        for before in [_tests_in(bench, old, change.path)]
-        for found, case in _tests_in(bench, new, change.path).items()
-        if found not in before
-    }
-    own_name = name_of(test).replace(" > ", "::").rpartition("::")[2]
-    for alike in (
-        [found for found in fresh if name_of(found) == name_of(test)],
-        [found for found, case in fresh.items() if was and case.body == was.body],
-        [found for found in fresh if found.endswith((f"::{own_name}", f" > {own_name}"))],
-    ):
-        if len(alike) == 1:
-            return alike[0]
-    return None
+    before, after = bench.files(old), bench.files()
+    fresh = succession.new_tests((c.path, before.read(c.path), after.read(c.path)) for c in changes)
+    return succession.successor(test, _tests_in(bench, old, path_of(test)).get(test), fresh)

@@ -74,7 +74,8 @@ class Prover:
             self.bench.git, "-n1", self.bench.head, paths=[path] if path else []
         )
         # At the edge of a shallow clone every file looks new.
-        if added and added[0].parents and self.bench.files().read(path) == self.case.patch:
+        committed = (self.bench.files().read(path) or b"").splitlines()
+        if added and added[0].parents and committed == (self.case.patch or b"").splitlines():
             return reverts.origin_at(self.bench, added[0].oid, stored.patch) or own
         return own
 
@@ -173,9 +174,8 @@ class Prover:
         """The failures that show the bug, and the earlier failures that they repeat."""
         if not trial.red:
             return [], []
-        if trial.failing_as(self.recorded):
-            fresh = [] if trial.method is Method.FORCED else _plain(trial.red)
-            return _merged(trial.red, trial.failing_as(self.recorded), fresh), self.recorded
+        if red := self.as_recorded(trial):
+            return red, self.recorded
         if self._is_the_original(trial):
             return trial.red, []
         for known in self._references():
@@ -188,6 +188,12 @@ class Prover:
         # The wording of a failure may have moved on, but not the test or the exception.
         then = [s.without_message() for s in self.at_fix.signatures] if self.at_fix else []
         return _plain(trial.failing_as(then) if then else trial.red), []
+
+    def as_recorded(self, trial: Trial) -> _Red:
+        """If a test fails as recorded: that failure, and the ordinary failures beside it."""
+        same = trial.failing_as(self.recorded)
+        beside = _plain(trial.red) if same and trial.method is not Method.FORCED else []
+        return [item for item in trial.red if item in same or item in beside]
 
     def _is_the_original(self, trial: Trial) -> bool:
         if self.drifted or not self.origin:
@@ -284,7 +290,3 @@ def _environment_note(failure: Failure) -> str:
 
 def _plain(red: _Red) -> _Red:
     return [(test, failure) for test, failure in red if not is_suspect(failure)]
-
-
-def _merged(order: _Red, *parts: _Red) -> _Red:
-    return [item for item in order if any(item in part for part in parts)]

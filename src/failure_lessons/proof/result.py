@@ -9,7 +9,6 @@ from failure_lessons.lesson.model import At, Proof, Verdict
 from failure_lessons.proof.defect import Defect
 from failure_lessons.proof.fix import Fix
 from failure_lessons.proof.outcomes import Failure, Outcome
-from failure_lessons.redact import redact
 
 
 class Reason(StrEnum):
@@ -100,24 +99,3 @@ class Result:
         """The tests that caught the defect."""
         caught = (row for row in self.tests if row.reverted is Outcome.FAILED and row.failure)
         return list(caught) if self.verdict is Verdict.PROVEN else []
-
-    def as_json(self, lesson: str | None) -> dict[str, object]:
-        return {
-            "lesson": lesson,
-            "verdict": self.verdict,
-            "at": self.at,
-            "reason": self.reason,
-            "cached": self.cached,
-            "method": self.method,
-            "detail": redact(self.detail) or None,
-            "tests": [
-                {
-                    "id": row.id,
-                    "fixed": row.fixed,
-                    "reverted": row.reverted,
-                    "restored": row.restored,
-                    "failure": row.failure and redact(row.failure.headline),
-                }
-                for row in self.tests
-            ],
-        }

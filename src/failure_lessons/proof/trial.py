@@ -81,15 +81,20 @@ class Trial:
     def failing_as(self, known: Sequence[Signature]) -> list[tuple[str, Failure]]:
         return [(test, f) for test, f in self.red if Signature.of(test, f).among(known)]
 
+    def signed(
+        self, red: Sequence[tuple[str, Failure]], known: Sequence[Signature]
+    ) -> list[Signature]:
+        """The failures' signatures, each in its known form where it has one."""
+        own = (Signature.of(test, failure) for test, failure in red)
+        return [next((k for k in known if signature.among([k])), signature) for signature in own]
+
     def prove(self, red: Sequence[tuple[str, Failure]], known: Sequence[Signature] = ()) -> Result:
         """Finish a proof from these failures. Unless they were seen before, they must repeat."""
-        signatures = [Signature.of(test, failure) for test, failure in red]
+        signatures = self.signed(red, known)
         if all(failure.kind == TIMEOUT for _, failure in red):
             if self.patience < 2 * self.fixed.seconds:
                 return self.inconclusive(Reason.TIMEOUT, "the time limit is too near a normal run")
-        elif any(signature.among(known) for signature in signatures):
-            signatures = [next((k for k in known if s.among([k])), s) for s in signatures]
-        elif not (signatures := self._repeated(signatures)):
+        elif not set(signatures) & set(known) and not (signatures := self._repeated(signatures)):
             return self.inconclusive(Reason.FLAKY, "two runs with the defect disagreed")
         self.bench.progress("running the tests with the fix restored")
         return self.conclude(red, signatures, self.bench.run(self.fixed_tree, self.tests))

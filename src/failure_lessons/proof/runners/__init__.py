@@ -32,6 +32,10 @@ def runner_for(path: str, files: Files, settings: Settings) -> type[Runner] | No
     return next((runner for runner in map(_load, asked) if runner.claims(path, files)), None)
 
 
+def runner_name(runner: Runner) -> str:
+    return next(n for n, (spec, _) in _RUNNERS.items() if spec.endswith(type(runner).__name__))
+
+
 def folder_for(runner: type[Runner], path: str, files: Files) -> str | None:
     """The nearest folder above `path` that holds one of the runner's manifests."""
     return next(

@@ -1,0 +1,56 @@
+"""Turn lessons, and test ids that a person typed, into cases."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from pathlib import Path
+
+from failure_lessons.base.references import Found, Resolver
+from failure_lessons.base.store import Base
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.model import Lesson, Reference
+from failure_lessons.proof.bench import Bench
+from failure_lessons.proof.fix import recorded_fix
+from failure_lessons.proof.result import Case
+
+
+def case_of(resolver: Resolver, base: Base, lesson: Lesson) -> Case:
+    """A test that cannot be found keeps its id as written, for the runner to miss."""
+    tests = [t for ref in lesson.tests for t in resolver.test(ref).ids or [str(ref)]]
+    path = base.project.defect_path(lesson.id)
+    return Case(
+        tuple(dict.fromkeys(tests)),
+        recorded_fix(base.project, lesson.fix),
+        base.files.read(path),
+        path,
+        lesson.fix,
+        lesson=lesson.id,
+    )
+
+
+def find_test(project: Project, resolver: Resolver, typed: str) -> Found:
+    """A test id as typed: a bare name, or with a path from here or from the top."""
+    path, _, name = typed.strip().partition("::")
+    if not path or path.startswith("-") or not typed.isprintable():
+        raise LessonsError(f"`{typed[:80]}` is not a test id. Write it as PATH::NAME.")
+    if Path(path).is_absolute() and Path(path).resolve().is_relative_to(project.top):
+        path = Path(path).resolve().relative_to(project.top).as_posix()
+    elif project.cwd and resolver.path(here := posixpath.normpath(project.cwd + path)) == here:
+        path = here
+    if (
+        "/" not in path
+        and not resolver.path(path)
+        and not posixpath.splitext(path)[1][1:3].islower()
+    ):
+        return resolver.test(Reference("", typed.strip()))
+    return resolver.test(Reference(path, name or None))
+
+
+def named_tests(bench: Bench, typed: Sequence[str]) -> list[str]:
+    resolver = Resolver(bench.project, bench.files())
+    found = [find_test(bench.project, resolver, test) for test in typed]
+    if problem := next((test.problem for test in found if not test.ids), None):
+        raise LessonsError(f"at HEAD, {problem}. Commit the test, or correct --test.")
+    return list(dict.fromkeys(test for tests in found for test in tests.ids))
