@@ -1,0 +1,1 @@
+"""From a fix and its author's answers to a lesson."""

@@ -1,0 +1,102 @@
+"""Lessons and edits that wait for a person. They live in the git directory, uncommitted."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from failure_lessons.base.journal import write_file
+from failure_lessons.capture.answers import Answers
+from failure_lessons.errors import LessonsError
+from failure_lessons.git.repository import Repository
+from failure_lessons.lesson.inline import slug
+from failure_lessons.lesson.model import FORMAT
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    title: str
+    answers: Answers = field(default_factory=Answers)
+    #: The fix to learn from, as full hashes. None for an edit.
+    fix: str | None = None
+    #: The lesson to change, if it is not a new one.
+    lesson: str | None = None
+    #: A new lesson even though the fix has one.
+    new: bool = False
+    #: A whole lesson as it was left in the editor, and as it was before.
+    text: str | None = None
+    original: str | None = None
+    #: The verdict when it was drafted. Approval proves it again.
+    proof: str | None = None
+
+
+class Drafts:
+    def __init__(self, repo: Repository) -> None:
+        self._directory = repo.state_dir / "drafts"
+        self._shown = Path(repo.common_dir.name, *self._directory.parts[-2:]).as_posix()
+
+    def all(self) -> list[Draft]:
+        return [draft for file in self._files() if isinstance(draft := self._read(file), Draft)]
+
+    def problems(self) -> list[str]:
+        return [problem for file in self._files() if isinstance(problem := self._read(file), str)]
+
+    def find(self, name: str) -> Draft:
+        files = [file for file in self._files() if name and file.stem.startswith(name.lower())]
+        files = [file for file in files if file.stem == name.lower()] or files
+        if len(files) > 1:
+            ids = ", ".join(file.stem for file in files[:5])
+            raise LessonsError(f"`{name}` could be {ids}. Give more of the ID.")
+        if not files:
+            raise LessonsError(f"there is no draft `{name}`. See `lessons list --drafts`.")
+        if not isinstance(draft := self._read(files[0]), Draft):
+            raise LessonsError(draft or f"the draft `{name}` is empty. Run `lessons learn` again.")
+        return draft
+
+    def save(self, draft: Draft) -> Draft:
+        """Store a draft. One with no ID gets the first that is free."""
+        if not draft.id:
+            draft = replace(draft, id=self._claim(slug(draft.title) or "draft"))
+        record = {"format": FORMAT, **vars(draft), "tests": draft.answers.tests}
+        record["answers"] = draft.answers.values
+        write_file(self._file(draft.id), json.dumps(record, indent=2).encode() + b"\n")
+        return draft
+
+    def remove(self, draft: Draft) -> None:
+        self._file(draft.id).unlink(missing_ok=True)
+
+    def _claim(self, stem: str) -> str:
+        self._directory.mkdir(parents=True, exist_ok=True)
+        name, number = stem, 1
+        while True:
+            try:
+                self._file(name).touch(exist_ok=False)
+            except FileExistsError:
+                name = f"{stem}-{(number := number + 1)}"
+            else:
+                return name
+
+    def _file(self, name: str) -> Path:
+        return self._directory / f"{name}.json"
+
+    def _files(self) -> list[Path]:
+        return sorted(self._directory.glob("*.json"))
+
+    def _read(self, file: Path) -> Draft | str | None:
+        where = f"the draft {self._shown}/{file.name}"
+        try:
+            if not (data := file.read_bytes()):
+                return None  # claimed, and about to be written
+            record = json.loads(data)
+            if record["format"] > FORMAT:
+                return f"{where} is from a newer version. Upgrade failure-lessons."
+            values = {str(name): str(text) for name, text in record["answers"].items()}
+            answers = Answers(values, tuple(record["tests"]), ("a draft",) if values else ())
+            rest = {key: record.get(key) for key in ("fix", "lesson", "text", "original", "proof")}
+            return Draft(file.stem, record["title"], answers, new=bool(record.get("new")), **rest)
+        except FileNotFoundError:
+            return None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return f"{where} is damaged. Mend it or delete it."

@@ -1,0 +1,98 @@
+"""What a verdict changes in a lesson and in its stored defect."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from failure_lessons.capture import evidence
+from failure_lessons.capture.revision import UNCONFIRMED, Generated
+from failure_lessons.git import history
+from failure_lessons.lesson.document import is_blank
+from failure_lessons.lesson.inline import code
+from failure_lessons.lesson.model import At, Field, Lesson, Section, Verdict
+from failure_lessons.proof import reverts
+from failure_lessons.proof.bench import Bench
+from failure_lessons.proof.defect import BadDefectError, Defect
+from failure_lessons.proof.result import Case, Method, Result
+
+
+def from_verdict(result: Result, lesson: Lesson | None, fix: str | None = None) -> Generated:
+    """For a new lesson, all that the proof shows. For an old one, only what it overturns."""
+    fields = {Field.PROOF: str(result.proof), **({Field.FIX_COMMIT: code(fix)} if fix else {})}
+    sections = evidence.from_proof(result)
+    if lesson is None:
+        return Generated(sections, fields, evidence.confirmation(result) or UNCONFIRMED)
+    was_proven = bool(lesson.proof and lesson.proof.verdict is Verdict.PROVEN)
+    if result.verdict is Verdict.INCONCLUSIVE and not fix:
+        return Generated(fields=fields)  # no answer today takes nothing from what was once shown
+    # A test that has gone bad does not undo what was once seen of the bug and of its cause.
+    seen = not is_blank(lesson.sections.get(Section.SYMPTOM, ""))
+    if result.verdict is not Verdict.PROVEN or (was_proven and seen and not fix):
+        del sections[Section.SYMPTOM]
+        return Generated(sections, fields, UNCONFIRMED if fix else None)
+    return Generated(sections, fields, evidence.confirmation(result))
+
+
+def defect_to_store(bench: Bench, case: Case, result: Result) -> Defect | None:
+    """The best patch that is known for a fix, whatever its verdict."""
+    if result.defect and result.verdict in (Verdict.PROVEN, Verdict.VACUOUS):
+        return result.defect
+    origin = reverts.origin_of(bench, case.fix) if case.fix else None
+    if origin is None or origin.fixed == origin.broken:
+        return None
+    today = reverts.three_way(bench, origin, bench.today)
+    sides = (
+        (bench.today, today) if today and today != bench.today else (origin.fixed, origin.broken)
+    )
+    return Defect(history.patch(bench.git, *sides))
+
+
+def refreshed_defect(case: Case, result: Result) -> Defect | None:
+    """The patch to store after a proof; None when the stored one is still the best."""
+    if result.verdict is not Verdict.PROVEN or result.defect is None:
+        return None
+    stored = _decoded(case.patch)
+    if stored is None:
+        return result.defect
+    if result.method is Method.PATCH:
+        return replace(result.defect, patch=stored.patch)
+    return None if result.at is At.FIX and stored.failures else result.defect
+
+
+def defect_file(path: str, defect: Defect | None, present: bytes | None) -> Mapping[str, bytes]:
+    """The file to write, unless it would hold a secret or say nothing new."""
+    if defect is None or defect.holds_secret:
+        return {}
+    stored = _decoded(present)
+    if stored and _changes(stored) == _changes(defect):
+        again = Defect.decode(defect.encode())
+        if not defect.failures or replace(again, patch=stored.patch) == stored:
+            return {}
+    return {path: defect.encode()}
+
+
+def repointed(bench: Bench, case: Case) -> str | None:
+    """The commit that stands for a fix which a squash or a rebase has taken out of history."""
+    if not case.fix_label or not case.patch_path or history.is_shallow(bench.git):
+        return None
+    if case.fix and history.is_ancestor(bench.git, case.fix.tip, bench.head):
+        return None
+    stored = _decoded(case.patch)
+    added = history.commits(bench.git, bench.head, paths=[case.patch_path])
+    paths = stored and bench.workshop.paths_in(stored.patch)
+    fixed = history.commits(bench.git, "-n1", added[-1].oid, paths=paths) if added and paths else []
+    return fixed[0].short if fixed else None
+
+
+def _decoded(data: bytes | None) -> Defect | None:
+    try:
+        return None if data is None else Defect.decode(data)
+    except BadDefectError:
+        return None
+
+
+def _changes(defect: Defect) -> list[bytes]:
+    """The patch without the hashes and line numbers that move with every edit to its files."""
+    lines = defect.patch.split(b"\n")
+    return [line.removeprefix(b" ") for line in lines if not line.startswith((b"index ", b"@@ "))]

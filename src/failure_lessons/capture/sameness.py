@@ -1,0 +1,77 @@
+"""Know a fix that already has a lesson, also after review, a rebase or a squash."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import Answers
+from failure_lessons.git import history
+from failure_lessons.lesson.inline import plain
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.proof import reverts
+from failure_lessons.proof.bench import Bench
+from failure_lessons.proof.defect import BadDefectError, Defect
+from failure_lessons.proof.discovery import changed_tests
+from failure_lessons.proof.fix import Fix, recorded_fix
+
+
+def lesson_of(bench: Bench, base: Base, fix: Fix, answers: Answers) -> tuple[Lesson | None, Fix]:
+    """The lesson to update, if any; and the fix, less the commits that another lesson covers."""
+    oids = [commit.oid for commit in fix.commits]
+    inside = [
+        (number, lesson)
+        for lesson in base.lessons
+        if lesson.fix
+        for number, oid in enumerate(oids)
+        if oid.startswith(lesson.fix.rpartition(".")[2])
+    ]
+    if inside:
+        number, lesson = max(inside, key=lambda item: (item[0], item[1].title == answers.title))
+        rest = Fix(oids[number], fix.tip, fix.commits[number + 1 :])
+        if rest.commits and _is_another_fix(bench, lesson, rest, answers):
+            return None, rest
+        earlier = max((n for n, _ in inside if n < number), default=None)
+        if earlier is not None:
+            fix = replace(fix, base=oids[earlier], commits=fix.commits[earlier + 1 :])
+        return lesson, fix
+    tests = answers.tests or changed_tests(bench, fix)
+    return next((le for le in base.lessons if _rewritten(bench, base, le, fix, tests)), None), fix
+
+
+def _is_another_fix(bench: Bench, lesson: Lesson, rest: Fix, answers: Answers) -> bool:
+    """Later commits on a branch are review of the same fix, unless they stand on their own."""
+    title = answers.title and plain(answers.title) != lesson.title
+    if not (title or (not answers.title and answers.rule and answers.rule != lesson.rule)):
+        return False
+    assert rest.base is not None
+    own_tests = set(changed_tests(bench, rest)) - set(lesson.test_ids)
+    return bool(own_tests and reverts.source_changes(bench, rest.base, rest.tip))
+
+
+def _rewritten(bench: Bench, base: Base, lesson: Lesson, fix: Fix, tests: Sequence[str]) -> bool:
+    """Whether `fix` is the lesson's own fix under other hashes, or a part of it."""
+    shares_tests = not set(tests).isdisjoint(lesson.test_ids)
+    if not lesson.fix or not (shares_tests or not (tests or lesson.tests)):
+        return False
+    recorded = recorded_fix(bench.project, lesson.fix)
+    if recorded and fix.tip in (commit.oid for commit in recorded.commits):
+        return True
+    if recorded and history.is_ancestor(bench.git, recorded.tip, bench.head):
+        return False
+    # A lesson that was there before the fix began is about an older bug.
+    assert fix.base is not None
+    if lesson.id.encode() in (bench.files(fix.base).read(lesson.path) or b""):
+        return False
+    return shares_tests or _same_files(bench, base, lesson, fix)
+
+
+def _same_files(bench: Bench, base: Base, lesson: Lesson, fix: Fix) -> bool:
+    try:
+        stored = Defect.decode(base.files.read(base.project.defect_path(lesson.id)) or b"")
+    except BadDefectError:
+        return False
+    assert fix.base is not None
+    changed = {change.path for change in reverts.source_changes(bench, fix.base, fix.tip)}
+    return bool(changed) and changed == set(bench.workshop.paths_in(stored.patch) or ())
