@@ -1,0 +1,34 @@
+"""Findings about a base. No check runs the project's code. A new one is a function and a line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from failure_lessons.base.store import Base
+from failure_lessons.checks import claims, duplicates, indexes, links, pages, structure, writing
+from failure_lessons.checks.findings import Finding, judged
+
+_CHECKS: tuple[Callable[[Base], Iterable[Finding]], ...] = (
+    pages.unreadable,
+    pages.conflict_markers,
+    pages.leaks,
+    structure.sections,
+    structure.vocabulary,
+    claims.evidence,
+    writing.titles_and_rules,
+    writing.leftovers,
+    duplicates.ids,
+    duplicates.near,
+    links.references,
+    links.dead_links,
+    indexes.up_to_date,
+    indexes.tables,
+)
+
+
+def findings(base: Base) -> list[Finding]:
+    """All that is wrong, after the project's severities and the lessons' own exceptions."""
+    if not base.documents and not base.unreadable:
+        return []
+    found = judged(base, (finding for check in _CHECKS for finding in check(base)))
+    return sorted(dict.fromkeys(found), key=lambda f: (f.path, f.line, f.code))

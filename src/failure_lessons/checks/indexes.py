@@ -1,0 +1,64 @@
+"""The index agrees with the lessons, and its tables show as their authors meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from failure_lessons.base.index.marks import Block
+from failure_lessons.base.index.rows import Column
+from failure_lessons.base.index.update import update
+from failure_lessons.base.references import Resolver
+from failure_lessons.base.store import Base
+from failure_lessons.checks.findings import Finding
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson import tables as markdown
+from failure_lessons.lesson.document import INDEX, TEST_MAP
+from failure_lessons.lesson.links import links_in
+from failure_lessons.lesson.references import read_tests
+
+
+def up_to_date(base: Base) -> Iterator[Finding]:
+    if any(base.standing(name) in base.unreadable for name in (INDEX, TEST_MAP)):
+        return
+    try:
+        mends = update(base).mends
+    except LessonsError as error:
+        yield Finding(base.standing(INDEX), 1, "index-stale", str(error))
+        return
+    for path, mend in mends:
+        code = "index-status" if mend.contradicts else "index-stale"
+        last = len(base.documents[path].text.lines) if path in base.documents else 0
+        line = max(1, min(mend.start + 1, last))
+        yield Finding(path, line, code, f"{mend.why}; run `lessons index`", mend.lesson, mend.why)
+
+
+def tables(base: Base) -> Iterator[Finding]:
+    for path, document in base.documents.items():
+        for table in () if document.is_topic else markdown.tables(document.page):
+            for row in table.rows:
+                if row.stray_pipe:
+                    said = r"this row has more cells than its table; write a pipe as \|"
+                    yield Finding(path, row.number + 1, "index-table", said, None, "pipe")
+                if row.cut_off and not document.text.lines[row.number - 1].strip():
+                    said = "a blank line cuts this row off from its table"
+                    yield Finding(path, row.number + 1, "index-table", said, None, "blank")
+    index, resolver = base.standing(INDEX), Resolver(base.project, base.files)
+    for listing in base.listings:
+        for entry in () if listing.generated else listing.entries:
+            name = listing.text(entry.row, Column.ID) or listing.text(entry.row, Column.TITLE)
+            if name and not entry.lesson and not any(links_in(entry.row.line, index)):
+                said = f'the row "{name[:60]}" matches no lesson; link it to one'
+                yield Finding(index, entry.row.number + 1, "index-orphan", said, None, name)
+    yield from _named_tests(base, resolver)
+
+
+def _named_tests(base: Base, resolver: Resolver) -> Iterator[Finding]:
+    """The tests that people name in the index and the test map. Our own blocks repeat lessons."""
+    for page in filter(None, (base.documents.get(base.standing(n)) for n in (INDEX, TEST_MAP))):
+        skipped = {n for le in page.lessons for n in range(le.layout.start, le.layout.end)}
+        skipped.update(n for block in Block for n in block.within(page) or ())
+        lines = [(n, line.replace("|", " ")) for n, line in page.page.prose() if n not in skipped]
+        for test in read_tests(lines, base.project.directory, strict=True):
+            problem = resolver.test(test).problem
+            if problem and (test.path or "|" in page.text.lines[test.line - 1]):
+                yield Finding(page.path, test.line, "missing-test", problem, None, str(test))

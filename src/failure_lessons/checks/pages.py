@@ -1,0 +1,102 @@
+"""Checks of a file as a whole."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from failure_lessons.base.index.conflicts import MARKER
+from failure_lessons.base.store import MAX_FILE_BYTES, Base
+from failure_lessons.checks.findings import Finding
+from failure_lessons.lesson.document import Document
+from failure_lessons.lesson.model import FORMAT, Section
+from failure_lessons.lesson.text import Text, UnreadableError
+from failure_lessons.lesson.vocabulary import section_named
+from failure_lessons.redact import SECRET, find_leaks
+
+_NAMED_LINE = re.compile(r"[\s#*_>\d.-]*+(?:<h\d>)?([A-Za-z ]{3,40})(?:[:*_<]|\s*$)")
+_OWNER = re.compile(r"(?i)\W*(?:owner|approver|author|maintainer|contact)s?\W{0,4}:")
+_TELLING = {Section.ROOT_CAUSE, Section.RULE, Section.SYMPTOM, Section.WHAT_HAPPENED}
+
+
+def unreadable(base: Base) -> Iterator[Finding]:
+    for path, why in base.unreadable.items():
+        yield Finding(path, 1, "unreadable", f"cannot be read: {why}")
+    for path, document in base.documents.items():
+        if problem := document.front_matter.problem:
+            yield Finding(
+                path, 1, "unreadable", f"the front matter is not YAML: {problem}", None, "-"
+            )
+        for number in document.page.unclosed[:1]:
+            yield Finding(path, number + 1, "unclosed-block", "this fence or comment never closes")
+        if document.is_topic and not document.lessons:
+            yield from _without_lessons(document)
+        for lesson in document.lessons:
+            if lesson.format > FORMAT:
+                said = f"is in format {lesson.format}; upgrade failure-lessons to change it"
+                yield Finding.on(lesson, lesson.line, "newer-format", f"{lesson.id} {said}")
+
+
+def _without_lessons(document: Document) -> Iterator[Finding]:
+    page = document.page
+    prose = [(n, line) for n, line in page.prose(document.front_matter.lines) if line.strip()]
+    if len(prose) <= min(len(page.headings), 1) and not page.fences:
+        yield Finding(document.path, 1, "empty-file", "holds nothing; write a lesson or delete it")
+    # Sections in a fence are a template, unless the fence is all that the page holds.
+    fenced = not [n for n, _ in prose if n not in {h.start for h in page.headings}]
+    lines = list(enumerate(page.lines)) if fenced else prose
+    named = {
+        section: number
+        for number, line in reversed(lines)
+        if (found := _NAMED_LINE.match(line)) and (section := section_named(found[1]))
+    }
+    if len(named) >= 3 and not _TELLING.isdisjoint(named):
+        first = min(named.values())
+        titled = any(h.start < first and not section_named(h.text) for h in page.headings)
+        cause = "its sections are not headings below its title, or bold labels"
+        cause = "it is inside a code fence" if fenced else cause if titled else "it has no title"
+        yield Finding(
+            document.path, first + 1, "unreadable", f"this looks like a lesson, but {cause}"
+        )
+
+
+def conflict_markers(base: Base) -> Iterator[Finding]:
+    for path, document in base.documents.items():
+        marks = [(n, line[0]) for n, line in enumerate(document.text.lines) if MARKER.match(line)]
+        outer = [(n, kind) for n, kind in marks if kind in "<>" and n not in document.page.fenced]
+        for place, (number, kind) in enumerate(outer):
+            if kind == "<" or not place or outer[place - 1][1] == ">":
+                yield Finding(path, number + 1, "conflict-marker", "a merge conflict is unresolved")
+
+
+def leaks(base: Base) -> Iterator[Finding]:
+    """In every text file of the directory. A patch is never redacted, so only its secrets count."""
+    for path, document in base.documents.items():
+        yield from _leaks_in(path, document.text.lines, secrets_only=False)
+    others = [path for path in base.paths if path not in base.documents and "/." not in path]
+    for path, data in base.files.read_all(p for p in others if p not in base.unreadable).items():
+        try:
+            lines = Text.decode(data[:MAX_FILE_BYTES]).lines
+        except UnreadableError:
+            continue
+        yield from _leaks_in(path, lines, secrets_only=True)
+
+
+def _leaks_in(path: str, lines: Sequence[str], *, secrets_only: bool) -> Iterator[Finding]:
+    text = "\n".join(lines)
+    found = find_leaks(text)
+    starts = [0, *accumulate(len(line) + 1 for line in lines)] if found else []
+    for leak in found:
+        line = bisect_right(starts, leak.start)
+        owned = leak.what == "e-mail address" and _OWNER.match(lines[line - 1])
+        if leak.code == SECRET:
+            yield Finding(
+                path, line, leak.code, f"holds a secret ({leak.what}); remove and revoke it"
+            )
+        elif not (secrets_only or owned):
+            value = text[leak.start : leak.end].encode("utf-8", "replace")
+            subject = hashlib.sha256(value).hexdigest()[:4]  # too short to tell the value
+            yield Finding(path, line, leak.code, f"holds a private {leak.what}", None, subject)

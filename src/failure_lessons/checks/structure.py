@@ -1,0 +1,56 @@
+"""A lesson has every section, and its values come from the vocabularies and the schema."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from failure_lessons.base.store import Base
+from failure_lessons.checks.findings import Finding
+from failure_lessons.lesson.document import is_blank
+from failure_lessons.lesson.model import Confidence, Field, Lesson, Section, Status
+from failure_lessons.schemas import problems, schema
+
+
+def sections(base: Base) -> Iterator[Finding]:
+    for lesson in base.lessons:
+        for name in lesson.missing:
+            said = f'{lesson.id} has no "{name}" section'
+            yield Finding.on(lesson, lesson.line, "missing-section", said, name)
+        for name, text in lesson.sections.items():
+            line = lesson.line_of(name)
+            if not re.sub(r"(?s)<!--.{0,2000}?-->", "", text).strip():
+                said = f'"{name}" is empty; fill it, or write "Not recorded."'
+                yield Finding.on(lesson, line, "empty-section", said, name)
+            elif is_blank(text):
+                yield Finding.on(lesson, line, "not-recorded", f'"{name}" is not recorded', name)
+
+
+def vocabulary(base: Base) -> Iterator[Finding]:
+    for lesson in base.written:
+        if not is_blank(lesson.sections.get(Section.STATUS, "")) and lesson.status is None:
+            said = f"Status must begin with one of: {', '.join(Status)}"
+            yield Finding.on(lesson, lesson.line_of(Section.STATUS), "bad-status", said)
+        if not is_blank(lesson.sections.get(Section.ROOT_CAUSE, "")) and not lesson.confidence:
+            said = f"Root cause must begin with one of: {', '.join(Confidence)}"
+            yield Finding.on(lesson, lesson.line_of(Section.ROOT_CAUSE), "bad-confidence", said)
+        for name, problem in () if _plainly_valid(lesson) else problems("lesson", lesson.fields):
+            line = lesson.line_of(Field(name))
+            yield Finding.on(lesson, line, "bad-field", f"{name} {problem}", name)
+
+
+def _plainly_valid(lesson: Lesson) -> bool:
+    """Spares a commit the import of the validator when the schema's own patterns all match."""
+    rules = _rules()
+    return all(
+        "format" not in rules[name] and re.search(rules[name]["pattern"], value)
+        for name, value in lesson.fields.items()
+        if name in rules
+    )
+
+
+@cache
+def _rules() -> dict[str, dict[str, str]]:
+    properties: dict[str, dict[str, str]] = schema("lesson")["properties"]
+    return properties
