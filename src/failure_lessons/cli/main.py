@@ -37,6 +37,7 @@ GROUPS = {
     },
 }
 _COMMANDS = [name for commands in GROUPS.values() for name in commands]
+_FOR_GIT = ("merge-driver",)
 
 
 class _Commands(click.Group):
@@ -44,9 +45,10 @@ class _Commands(click.Group):
         return _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in (*_COMMANDS, *_FOR_GIT):
             return None
-        found: click.Command = import_module(f"{__package__}.commands.{cmd_name}").command
+        module = import_module(f"{__package__}.commands.{cmd_name.replace('-', '_')}")
+        found: click.Command = module.command
         return found
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -76,9 +78,9 @@ def run(arguments: list[str]) -> int:
         command = error.ctx.command_path if error.ctx else "lessons"
         return _fail(2, f"{error.format_message().rstrip('.')}. See `{command} --help`.")
     except (LessonsError, click.ClickException) as error:
-        return _fail(2, str(error))
-    except (click.Abort, KeyboardInterrupt):
-        return _fail(130, "interrupted.")
+        return _fail(2, str(error), error)
+    except (click.Abort, KeyboardInterrupt) as error:
+        return _fail(130, "interrupted.", error.__cause__ or error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -87,13 +89,13 @@ def run(arguments: list[str]) -> int:
             raise
         if isinstance(error, OSError) and error.strerror:
             where = f" ({error.filename})" if error.filename else ""
-            return _fail(2, f"{error.strerror}{where}. Mend that and try again.")
-        return _fail(
-            3, f"this is our bug: {error!r}. Set LESSONS_DEBUG=1 for a traceback, and report it."
-        )
+            return _fail(2, f"{error.strerror}{where}. Mend that and try again.", error)
+        step = "Set LESSONS_DEBUG=1 for a traceback, and report it."
+        return _fail(3, f"this is our bug: {error!r}. {step}", error)
 
 
-def _fail(code: int, message: str) -> int:
+def _fail(code: int, message: str, error: BaseException | None = None) -> int:
+    message = " ".join([message, *getattr(error, "__notes__", ())])
     shown = "".join(c if c.isprintable() else " " for c in message)
     click.echo(f"lessons: {shown}", err=True)
     return code

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from failure_lessons.errors import LessonsError
+
 if TYPE_CHECKING:
     from failure_lessons.config.project import Project
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_MAX_INPUT = 5 * 2**20 + 1
 
 
 def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -22,10 +26,13 @@ def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
     @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
     @functools.wraps(command)
     def wrapper(directory: Path | None, **options: Any) -> int | None:
+        from failure_lessons.base.journal import recover
         from failure_lessons.config.project import Project
 
         outer = click.get_current_context().obj
-        return command(Project.containing(Path(outer or ".", directory or ".")), **options)
+        project = Project.containing(Path(outer or ".", directory or "."))
+        recover(project.repo)
+        return command(project, **options)
 
     return wrapper
 
@@ -60,6 +67,56 @@ def commits(command: Callable[..., int | None]) -> Callable[..., int | None]:
         return command(*given, mode=mode, **options)
 
     return wrapper
+
+
+def takes_answers(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Add the flags for the author's judgement, and pass it on as `answers`."""
+
+    @click.option("--title", metavar="TEXT", help="The kind of failure, not a ticket number.")
+    @click.option("--rule", metavar="TEXT", help="The prevention rule: one condition, one action.")
+    @click.option("--topic", metavar="NAME", help="The topic file to put the lesson in.")
+    @click.option("--class", "failure_class", metavar="TEXT", help="The failure class.")
+    @click.option("--system", metavar="TEXT", help="The part of the project that failed.")
+    @sets_parts
+    @click.option("--answers", metavar="FILE", help="The same as JSON; - reads standard input.")
+    @names_tests
+    @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
+    @functools.wraps(command)
+    def wrapper(
+        project: Project,
+        sets: tuple[str, ...],
+        answers: str | None,
+        tests: tuple[str, ...],
+        **options: Any,
+    ) -> int | None:
+        from failure_lessons.capture.answers import Answers, assignments, from_json
+
+        names = ("title", "rule", "topic", "failure_class", "system")
+        flags = [*assignments(sets), *((name, options.pop(name)) for name in names)]
+        given = Answers.given("flags", flags, tests).stated()
+        if answers is not None:
+            name = "standard input" if answers == "-" else answers
+            given = from_json(read_file(project, answers), name) | given
+        return command(project, answers=given, **options)
+
+    return wrapper
+
+
+def read_file(project: Project, named: str) -> bytes:
+    """A file named on the command line, from the directory of -C or else from this one."""
+    if named == "-":
+        return sys.stdin.buffer.read(_MAX_INPUT)
+    file = project.top / project.cwd / named
+    try:
+        with (file if file.exists() else Path(named)).open("rb") as opened:
+            return opened.read(_MAX_INPUT)
+    except OSError as error:
+        raise LessonsError(f"{named} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def sets_parts(command: _Command) -> _Command:
+    text = "Set a section or a field. Repeat it for more."
+    return click.option("--set", "sets", multiple=True, metavar="SECTION=TEXT", help=text)(command)
 
 
 def names_tests(command: _Command) -> _Command:

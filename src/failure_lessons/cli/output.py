@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -27,8 +28,6 @@ def styled(text: object, colour: str | None = None, *, bold: bool = False) -> St
 
 
 def say(*parts: object, err: bool = False) -> None:
-    import os
-
     click.echo("".join(map(safe, parts)), err=err, color=False if os.getenv("NO_COLOR") else None)
 
 
@@ -40,13 +39,13 @@ def say_json(data: object) -> None:
     click.echo(json.dumps(data, indent=2))
 
 
-def say_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+def say_table(rows: Sequence[Sequence[object]], indent: str = "", *, err: bool = False) -> None:
     """Columns are padded and never cut, so that an id can be copied or searched for whole."""
     cells = [[safe(cell) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (cell + " " * (w - _width(cell)) for cell, w in zip(row, widths, strict=True))
-        say(indent, Styled("  ".join(padded).rstrip()))
+        say(indent, Styled("  ".join(padded).rstrip()), err=err)
 
 
 def _width(text: str) -> int:

@@ -1,25 +1,120 @@
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
 import click
 
-from failure_lessons.cli import options
-from failure_lessons.cli.output import say_json
+from failure_lessons.api.selection import Selection
+from failure_lessons.api.verify import Manner, Verified, verify_fix, verify_lessons
+from failure_lessons.base.change import Mode
+from failure_lessons.cli import ci, options, verdicts
+from failure_lessons.cli.changes import tell_text
+from failure_lessons.cli.output import counted, note, progress, say, say_json
 from failure_lessons.config.project import Project
-from failure_lessons.lesson.model import Verdict
-from failure_lessons.proof.bench import open_bench
-from failure_lessons.proof.discovery import case_for
-from failure_lessons.proof.engine import prove
-from failure_lessons.proof.fix import find_fix
+
+
+def _shard(context: click.Context, option: click.Option, text: str | None) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", "1/1" if text is None else text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("write it as I/N, with I from 1 to N, such as 2/4")
+    return int(found[1]), int(found[2])
 
 
 @click.command("verify")
-@click.option("--fix", metavar="REV", required=True)
+@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.option("--fix", metavar="REV|RANGE", help="Prove a fix that has no lesson, or WORKTREE.")
 @options.names_tests
+@click.option("--record", is_flag=True, help="Write the verdicts into the lessons, and commit.")
+@click.option(
+    "--strict", is_flag=True, help="Also fail on unlinked, and on proven only at the fix."
+)
+@click.option("--hunks", is_flag=True, help="Show which hunks of the fix no linked test guards.")
+@click.option("--changed-since", metavar="REF", help="Only lessons that the changes can affect.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Only the I-th of N shares.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=lambda: min(os.cpu_count() or 1, 4),
+    help="Test runs at a time. Default: the number of cores, up to 4.",
+)
+@click.option("--no-cache", is_flag=True, help="Run the tests even if nothing has changed.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "markdown", "junit", "github"]),
+    default="text",
+    help="github also writes the job summary.",
+)
 @options.in_project
 @options.runs_tests
-def command(project: Project, fix: str, tests: tuple[str, ...], as_json: bool) -> int:
-    """Prove that regression tests fail when their fix is taken out."""
-    with open_bench(project) as bench:
-        result = prove(bench, case_for(bench, find_fix(project, fix), tests))
-    say_json({"results": [result.as_json(None)]})
-    return int(result.verdict is not Verdict.PROVEN)
+@options.commits
+def command(
+    project: Project,
+    names: tuple[str, ...],
+    fix: str | None,
+    tests: tuple[str, ...],
+    record: bool,
+    strict: bool,
+    hunks: bool,
+    changed_since: str | None,
+    shard: tuple[int, int],
+    jobs: int,
+    no_cache: bool,
+    form: str,
+    as_json: bool,
+    mode: Mode,
+) -> int:
+    """Prove that regression tests fail when their fix is taken out.
+
+    In a scratch copy, the linked tests must pass, fail with the defect put back, and pass again.
+    This runs the repository's code.
+
+    \b
+    Examples:
+      lessons verify
+      lessons verify --fix main..HEAD
+    """
+    if fix is None and tests:
+        raise click.UsageError("--test goes with --fix")
+    if fix is not None and (names or record or changed_since or shard != (1, 1)):
+        raise click.UsageError("--fix goes with no ID, --record, --changed-since or --shard")
+    manner = Manner(strict, hunks, jobs, use_cache=not no_cache)
+    with progress() as step:
+        if fix is not None:
+            done = verify_fix(project, fix, tests, manner, step)
+        else:
+            selection = Selection(names, changed_since, shard)
+            done = verify_lessons(project, selection, manner, mode if record else None, step)
+    if done.uncommitted:
+        files = counted(len(done.uncommitted), "file")
+        note(f"Judged HEAD, without the uncommitted changes to {files} (see --fix WORKTREE).")
+    form = "json" if as_json else form
+    _print(done.results, form)
+    if done.unrecorded:
+        raise done.unrecorded
+    if done.saved:
+        tell_text(done.saved, "The recorded verdicts are up to date.", err=form != "text")
+    return int(any(verified.fails for verified in done.results))
+
+
+def _print(results: Sequence[Verified], form: str) -> None:
+    if form == "json":
+        say_json({"results": [verified.as_json() for verified in results]})
+    elif form == "markdown":
+        say(ci.markdown(results))
+    elif form == "junit":
+        say(ci.junit(results))
+    elif form == "github":
+        for line in (*ci.verdict_annotations(results), verdicts.tally(results)):
+            say(line)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with Path(summary).open("a", encoding="utf-8", errors="replace") as file:
+                file.write(ci.markdown(results) + "\n")
+    elif results:
+        verdicts.show(results)
+    else:
+        say(verdicts.tally(results))

@@ -1,0 +1,170 @@
+"""Learn from a fix. Whatever goes wrong after the author has spoken, their answers are kept."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+
+from failure_lessons.base.change import Change, Mode, Saved, require_ready, save
+from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import TITLE, Answers
+from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.sameness import lesson_of
+from failure_lessons.capture.similar import Similar, similar_lessons, similar_pages
+from failure_lessons.capture.story import Story
+from failure_lessons.capture.study import Study
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.document import is_blank
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.proof.bench import Progress, open_bench
+from failure_lessons.proof.fix import Fix, find_fix
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Whoever is told how it goes, and may be asked."""
+
+    progress: Callable[[], AbstractContextManager[Progress]] = lambda: nullcontext(lambda _: None)
+    point_out: Callable[[Sequence[Similar]], None] = lambda _: None
+    #: Yields each answer as it is given, so that an interrupt loses none.
+    interview: Callable[[Study, Answers], Iterator[Answers]] | None = None
+
+
+@dataclass(frozen=True)
+class Learned:
+    study: Study
+    answers: Answers
+    similar: Sequence[Similar]
+    #: Either the lesson and its change, or the draft that waits for a rule.
+    lesson: Lesson | None = None
+    saved: Saved | None = None
+    draft: Draft | None = None
+
+
+def learn(
+    project: Project,
+    revision: str | None,
+    answers: Answers,
+    mode: Mode,
+    audience: Audience,
+    *,
+    update: str | None = None,
+    new: bool = False,
+    draft: Draft | None = None,
+) -> Learned:
+    repo, drafts, base = project.repo, Drafts(project.repo), Base.on_disk(project)
+    fix = find_fix(project, revision)
+    if fix.base is None:
+        raise LessonsError(
+            f"{fix.label} has no parent to compare with. Name a later commit, or in a shallow "
+            "clone run `git fetch --unshallow`."
+        )
+    if mode is Mode.COMMIT:
+        repo.require_identity()
+    lesson = base.find(update) if update else None
+
+    with audience.progress() as progress, open_bench(project, progress=progress) as bench:
+        if not (new or lesson):
+            stated = Story.of(repo.git, fix.commits).trailers() | answers
+            lesson, fix = lesson_of(bench, base, fix, stated)
+        story = Story.of(repo.git, fix.commits)
+        draft = draft or _draft_of(drafts, fix)
+        trailers = story.trailers()
+        # A trailer was taken in when the lesson was written; the lesson may have been edited since.
+        earlier = _unsaid(trailers, lesson) | (draft.answers if draft else Answers())
+        answers = earlier | answers.stated()
+        title = answers.title or (lesson.title if lesson else story.title() or fix.label)
+        span = f"{fix.base}..{fix.tip}"
+        keeper = _Keeper(drafts, mode, Draft(draft.id if draft else "", title, answers, span))
+        keeper.draft = replace(keeper.draft, lesson=lesson.id if lesson else None, new=new)
+        with keeper.on_failure():
+            require_ready(project, mode)
+        study = Study.of(bench, fix, answers.tests, lesson)
+
+    similar: list[Similar] = []
+
+    def point_out(said: str) -> None:
+        fresh = [] if lesson else _similar(base, study, said)
+        audience.point_out([one for one in fresh if one.path not in {s.path for s in similar}])
+        similar.extend(one for one in fresh if one.path not in {s.path for s in similar})
+
+    keeper.draft = replace(keeper.draft, proof=str(study.result.proof))
+    point_out(f"{answers.title or study.default_title} {answers.rule or ''}")
+    with keeper.on_failure():
+        if not (answers.rule or lesson) and audience.interview:
+            for answer in audience.interview(study, answers):
+                keeper.add(answer)
+            answers = keeper.draft.answers
+            point_out(f"{answers.title or ''} {answers.rule or ''}")
+        if not (answers.rule or lesson):
+            keeper.draft = replace(keeper.draft, title=answers.title or study.default_title)
+            return Learned(study, answers, similar, draft=keeper.keep())
+        keeper.keep()  # in case this process is killed during the commit
+        ids: list[str] = []
+
+        def plan(current: Base) -> Change:
+            change, lesson_id = study.change(current, answers, lesson.id if lesson else None)
+            ids.append(lesson_id)
+            return change
+
+        saved = save(project, plan, mode)
+    if mode is not Mode.DRY_RUN:
+        drafts.remove(keeper.draft)
+    return Learned(study, answers, similar, saved.base.find(ids[0]), saved)
+
+
+class _Keeper:
+    def __init__(self, drafts: Drafts, mode: Mode, draft: Draft) -> None:
+        self._drafts, self._mode = drafts, mode
+        self.draft = draft
+
+    def add(self, answers: Answers) -> None:
+        merged = self.draft.answers | answers
+        self.draft = replace(self.draft, answers=merged, title=merged.title or self.draft.title)
+
+    def keep(self) -> Draft:
+        if self._mode is not Mode.DRY_RUN:
+            self.draft = self._drafts.save(self.draft)
+        return self.draft
+
+    @contextmanager
+    def on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if self.draft.answers.values and self._mode is not Mode.DRY_RUN:
+                error.add_note(
+                    f"Your answers are kept: `lessons review {self.keep().id} --approve`."
+                )
+            elif self.draft.id and self._mode is not Mode.DRY_RUN and self.draft.lesson:
+                self._drafts.remove(self.draft)
+            raise
+
+
+def _draft_of(drafts: Drafts, fix: Fix) -> Draft | None:
+    """The draft of this fix. One of its earlier commits counts only while it has no title."""
+    oids = [commit.oid for commit in fix.commits]
+    found = [d for d in drafts.all() if d.fix and d.fix.rpartition(".")[2] in oids]
+    return next((d for d in found if (d.fix or "").endswith(fix.tip) or not d.answers.title), None)
+
+
+def _unsaid(trailers: Answers, lesson: Lesson | None) -> Answers:
+    if lesson is None:
+        return trailers
+    said = {
+        TITLE,
+        *lesson.fields,
+        *(s for s, text in lesson.sections.items() if not is_blank(text)),
+    }
+    values = {name: text for name, text in trailers.values.items() if name not in said}
+    return replace(trailers, values=values, sources=trailers.sources if values else ())
+
+
+def _similar(base: Base, study: Study, said: str) -> list[Similar]:
+    lessons = similar_lessons(base, said, study.touched, study.tests)
+    return [
+        *(Similar("lesson", f"{le.path}#{le.anchor}", why, le.id) for le, why in lessons),
+        *similar_pages(base, said, study.touched),
+    ]

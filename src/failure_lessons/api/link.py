@@ -1,0 +1,162 @@
+"""Tie a lesson to its fix, tests or defect. What is linked is proven, so Proof stays true."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from failure_lessons.base.change import Change, Mode, Saved, require_ready, save
+from failure_lessons.base.references import Resolver
+from failure_lessons.base.store import Base
+from failure_lessons.capture import recording
+from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.revision import revise
+from failure_lessons.code.kinds import Kind
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git import history
+from failure_lessons.git.history import Commit
+from failure_lessons.lesson import relinking
+from failure_lessons.lesson.document import Document
+from failure_lessons.lesson.inline import code
+from failure_lessons.lesson.model import Field, Lesson, Reference
+from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.proof import reverts
+from failure_lessons.proof.bench import Bench, Progress, open_bench
+from failure_lessons.proof.cases import case_of, find_test
+from failure_lessons.proof.defect import BadDefectError, Defect
+from failure_lessons.proof.discovery import case_for
+from failure_lessons.proof.engine import prove
+from failure_lessons.proof.fix import Fix, find_fix
+from failure_lessons.proof.result import Case, Result
+
+
+@dataclass(frozen=True)
+class Links:
+    fix: str | None = None
+    tests: Sequence[str] = ()
+    removed: Sequence[str] = ()
+    defect: bytes | None = None
+
+
+def link(
+    project: Project, name: str, links: Links, mode: Mode, progress: Progress
+) -> tuple[Saved, Result]:
+    base = Base.on_disk(project)
+    lesson = base.find(name)
+    fix = find_fix(project, links.fix) if links.fix is not None else None
+    added = _existing(project, Resolver(project, base.files), links.tests)
+    _relinked(base, lesson, added, links.removed)  # so that a wrong id stops us before any run
+
+    with open_bench(project, progress=progress) as bench:
+        at_head = Resolver(project, bench.files())
+        if not all(at_head.test(Reference.of(test)).ids for test in added):
+            # A renamed test is not yet committed, and the lesson must go in together with it.
+            bench.today = bench.workshop.snapshot()
+            mode = Mode.STAGE if mode is Mode.COMMIT else mode
+        require_ready(project, mode)
+        if fix and not added and not lesson.tests:
+            added = list(case_for(bench, fix).tests)
+        linked = relinking.again(_relinked(base, lesson, added, links.removed), lesson)
+        case = _case(bench, base, linked, fix, links.defect)
+        result = prove(bench, case)
+        defect = recording.refreshed_defect(case, result)
+        if links.defect is not None:
+            defect = defect or Defect.decode(links.defect)
+        elif fix:
+            defect = recording.defect_to_store(bench, case, result)
+
+    def plan(current: Base) -> Change:
+        found = current.find(lesson.id)
+        document = _relinked(current, found, added, links.removed)
+        found = relinking.again(document, found)
+        if fix:
+            document = apply_edit(document, found, Edit(fields={Field.FIX_COMMIT: code(fix.label)}))
+            found = relinking.again(document, found)
+        if found.fix or found.proof or case.patch:
+            edit = revise(found, recording.from_verdict(result, found), Answers())
+            document = apply_edit(document, found, edit)
+        path = project.defect_path(lesson.id)
+        files = {document.path: document.text.encode()}
+        files.update(recording.defect_file(path, defect, current.files.read(path)))
+        return Change(f'docs: link failure lesson "{lesson.title}"', files)
+
+    return save(project, plan, mode), result
+
+
+def _existing(project: Project, resolver: Resolver, typed: Sequence[str]) -> list[str]:
+    found = [find_test(project, resolver, test) for test in typed]
+    if problem := next((test.problem for test in found if not test.ids), None):
+        raise LessonsError(f"{problem}. Correct --test.")
+    return list(dict.fromkeys(test for tests in found for test in tests.ids))
+
+
+def _case(bench: Bench, base: Base, lesson: Lesson, fix: Fix | None, patch: bytes | None) -> Case:
+    case = case_of(Resolver(bench.project, bench.files()), base, lesson)
+    if fix:
+        case = replace(case, fix=fix, fix_label=fix.label, patch=None)
+    if patch is None:
+        return case
+    try:
+        defect = Defect.decode(patch)
+        reverts.refuse_unsafe(bench, defect.patch)
+    except BadDefectError as error:
+        raise LessonsError(f"the patch is refused: {error}. Give a diff of source alone.") from None
+    if defect.holds_secret:
+        raise LessonsError("the patch is refused: it holds a secret. Give one without it.")
+    if bench.workshop.patched(bench.today, defect.patch) is None:
+        raise LessonsError(
+            "the patch does not apply to HEAD. Put the bug back by hand, and save `git diff`."
+        )
+    return replace(case, patch=patch)
+
+
+def _relinked(base: Base, lesson: Lesson, added: Sequence[str], removed: Sequence[str]) -> Document:
+    document, resolver = base.documents[lesson.path], Resolver(base.project, base.files)
+    lesson = relinking.again(document, lesson)
+    gone = [_linked(lesson, typed) for typed in removed]
+    kept = {t for test in lesson.tests if test not in gone for t in resolver.test(test).ids}
+    new = [test for test in added if test not in kept]
+    if len(gone) == len(new) == 1 and gone[0].path and gone[0].name and "::" in new[0]:
+        renamed = relinking.rename(document, lesson, gone[0], Reference.of(new[0]))
+        wanted = {*lesson.test_ids, new[0]} - {str(gone[0])}
+        if set(relinking.again(renamed, lesson).test_ids) == wanted:
+            return renamed
+    for test in dict.fromkeys(gone):
+        now = relinking.again(document, lesson)
+        document = relinking.remove_test(document, now, now.tests[now.tests.index(test)])
+        if test in relinking.again(document, lesson).tests:
+            raise LessonsError(f"{test} is also named in prose. Use `lessons edit {lesson.id}`.")
+    return relinking.add_tests(document, relinking.again(document, lesson), new)
+
+
+def _linked(lesson: Lesson, typed: str) -> Reference:
+    found = [test for test in lesson.tests if str(test) == typed]
+    found = found or [test for test in lesson.tests if str(test).endswith("::" + typed)]
+    if len(found) != 1:
+        known = ", ".join(lesson.test_ids) or "none"
+        raise LessonsError(f"{lesson.id} does not link `{typed}`. Its tests are: {known}.")
+    return found[0]
+
+
+def suggest_fixes(project: Project, name: str) -> tuple[Lesson, list[tuple[Commit, str]]]:
+    """The commits that brought in the lesson's tests, with why each may be the fix."""
+    base, git = Base.on_disk(project), project.repo.git
+    lesson, head = base.find(name), project.repo.require_head()
+    resolver = Resolver(project, base.files)
+    found: dict[Commit, list[str]] = {}
+    for test in (t for reference in lesson.tests for t in resolver.test(reference).ids):
+        path, _, name = test.partition("::")
+        word = name.replace(" > ", "::").rpartition("::")[2].partition("[")[0].partition("/")[0]
+        if commit := history.first_to_mention(git, head, path, word):
+            found.setdefault(commit, []).append(test)
+    suggestions = []
+    for commit, tests in found.items():
+        changes = history.changes(git, commit.parents[0], commit.oid) if commit.parents else []
+        source = [c.path for c in changes if project.kinds.of(c.path) is Kind.SOURCE]
+        related = [path for path in source if path in lesson.code_paths]
+        changed = f"changed {(related or source)[0]}" if source else "changed no source"
+        why = f"added {tests[0]}, and {changed}"
+        suggestions.append(((bool(related), bool(source), len(tests)), commit, why))
+    suggestions.sort(key=lambda item: item[0], reverse=True)
+    return lesson, [(commit, why) for _, commit, why in suggestions[:3]]

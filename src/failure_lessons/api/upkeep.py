@@ -1,0 +1,80 @@
+"""Start or adopt a base, bring its index up to date, and repair it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from failure_lessons import checks
+from failure_lessons.base.change import Change, Mode, Saved, save
+from failure_lessons.base.index.marks import Block
+from failure_lessons.base.index.update import update
+from failure_lessons.base.store import Base
+from failure_lessons.checks import baseline, indexes
+from failure_lessons.checks.findings import ERROR, Finding
+from failure_lessons.checks.repairs import repaired
+from failure_lessons.config.project import Project
+from failure_lessons.git import committing, hooks
+
+
+def init(project: Project, mode: Mode, *, rebaseline: bool = False) -> Saved:
+    """Adopting records today's findings once. Only asking for it records them again."""
+
+    def plan(base: Base) -> Change:
+        if not base.documents and not base.unreadable:
+            return Change("docs: start failure lessons", reindex=True)
+        path = baseline.baseline_path(base)
+        ours = any(block.within(page) for page in base.documents.values() for block in Block)
+        files = {}
+        if rebaseline or not (ours or path in base.paths):
+            found = checks.findings(base.changed(update(base).files))
+            if found or path in base.paths:
+                files[path] = baseline.encode(found)
+        return Change("docs: adopt failure lessons", files, reindex=True)
+
+    return save(project, plan, _careful(project, mode))
+
+
+def index(project: Project, mode: Mode) -> Saved:
+    def plan(base: Base) -> Change:
+        return Change("docs: update the failure lessons index", reindex=bool(base.documents))
+
+    return save(project, plan, _careful(project, mode))
+
+
+def _careful(project: Project, mode: Mode) -> Mode:
+    """During a merge, or over uncommitted edits, the index belongs in the user's own commit."""
+    repo = project.repo
+    if mode is Mode.COMMIT and (repo.operation() or repo.uncommitted(project.directory)):
+        return Mode.WRITE
+    return mode
+
+
+def repair(project: Project) -> Saved:
+    """Never commits. Beside staged work, it stages the pages that had no other changes."""
+    repo = project.repo
+    edited = set(repo.git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+
+    def plan(base: Base) -> Change:
+        return Change("", repaired(base), reindex=bool(base.documents))
+
+    saved = save(project, plan, Mode.WRITE)
+    preparing = repo.uncommitted() - edited
+    if saved.files and preparing and not repo.in_hook and edited.isdisjoint(saved.files):
+        committing.stage(repo, list(saved.files))
+        return replace(saved, mode=Mode.STAGE)
+    return saved
+
+
+def stale(project: Project) -> list[Finding]:
+    base = Base.on_disk(project)
+    found = indexes.up_to_date(base) if base.documents else ()
+    return [replace(finding, severity=ERROR) for finding in found]
+
+
+def install_hooks(project: Project) -> str:
+    """Returns where the commit hook is."""
+    hook = hooks.install_hook(project.repo, project.folder)
+    hooks.install_merge_driver(project.repo, project.directory)
+    return Path(os.path.relpath(hook, project.top)).as_posix()

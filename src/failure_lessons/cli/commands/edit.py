@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import click
+
+from failure_lessons.api.edit import rewrite, set_parts
+from failure_lessons.base.change import Mode
+from failure_lessons.capture.answers import Answers, assignments
+from failure_lessons.cli import options
+from failure_lessons.cli.changes import REDACTED, tell
+from failure_lessons.cli.output import note, on_terminal
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.text import Text, UnreadableError
+
+_NEED_A_TERMINAL = ("vi", "vim", "nvim", "nano", "pico", "emacs", "editor", "hx", "micro")
+
+
+@click.command("edit")
+@click.argument("name", metavar="ID")
+@options.sets_parts
+@options.in_project
+@options.commits
+def command(project: Project, name: str, sets: tuple[str, ...], as_json: bool, mode: Mode) -> None:
+    """Change a lesson's text. Without --set, open it in git's editor.
+
+    \b
+    Example:
+      lessons edit empty-input --set 'Impact=The nightly report failed.'
+    """
+    if not sets:
+        tell(rewrite(project, name, partial(_in_editor, project), mode), as_json)
+        return
+    answers = Answers.given("flags", assignments(sets))
+    if answers.redacted:
+        note(REDACTED)
+    tell(set_parts(project, name, answers, mode), as_json)
+
+
+def _in_editor(project: Project, text: str) -> str:
+    editor = project.repo.editor()
+    if Path(editor).name in _NEED_A_TERMINAL and not on_terminal():
+        raise LessonsError(f"{editor} needs a terminal. Pass --set 'SECTION=TEXT' instead.")
+    with tempfile.TemporaryDirectory(prefix="lessons-") as directory:
+        file = Path(directory, "LESSON.md")
+        file.write_bytes(text.encode())
+        # As git does: the setting is a shell command, and the file is its argument.
+        shell = shutil.which("sh")
+        words = [shell, "-c", f'{editor} "$@"', editor, os.fspath(file)] if shell else None
+        code = subprocess.call(words or f'{editor} "{file}"', shell=not words, cwd=project.top)
+        if code or not file.exists():
+            raise LessonsError(f"the editor `{editor}` failed, so nothing was changed. Try again.")
+        try:
+            return "".join(Text.decode(file.read_bytes()).raw)
+        except UnreadableError as error:
+            raise LessonsError(
+                f"the edited file cannot be read: {error}. Save it as UTF-8."
+            ) from None

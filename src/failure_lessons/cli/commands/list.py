@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import click
+
+from failure_lessons.api.read import summary
+from failure_lessons.base.store import Base
+from failure_lessons.capture.drafts import Drafts
+from failure_lessons.cli import options
+from failure_lessons.cli.output import note, say, say_json, say_table
+from failure_lessons.config.project import Project
+
+
+@click.command("list")
+@click.option("--drafts", is_flag=True, help="List the drafts that wait for review.")
+@options.in_project
+def command(project: Project, drafts: bool, as_json: bool) -> None:
+    """List the lessons, or the drafts.
+
+    \b
+    Example:
+      lessons list --json
+    """
+    if drafts:
+        list_drafts(project, as_json)
+        return
+    base = Base.on_disk(project)
+    for path, why in base.unreadable.items():
+        note(f"{path} is left out: {why}.")
+    if as_json:
+        say_json({"lessons": [summary(lesson) for lesson in base.lessons]})
+    elif base.lessons:
+        rows = [(le.id, le.status or "-", le.proof or "-", le.title) for le in base.lessons]
+        say_table([("ID", "Status", "Proof", "Title"), *rows])
+    else:
+        say("No lessons yet. After a fix, run `lessons learn`.")
+
+
+def list_drafts(project: Project, as_json: bool) -> None:
+    store = Drafts(project.repo)
+    drafts = store.all()
+    for problem in store.problems():
+        note(problem)
+    if as_json:
+        say_json({"drafts": [{"id": draft.id, "title": draft.title} for draft in drafts]})
+    elif drafts:
+        say_table([("ID", "Proof", "Title"), *((d.id, d.proof or "-", d.title) for d in drafts)])
+    else:
+        say("No drafts.")
