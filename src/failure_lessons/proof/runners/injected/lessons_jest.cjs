@@ -20,14 +20,18 @@ function thrown(entry) {
 
 function listener() {
   const fromHooks = new Set();
+  // By the end of a test, Jest has replaced the errors of node:assert with bare text.
+  const originals = new Map();
   const skipped = (reason) => ({ test }) =>
     emit("case", { titles: titlesOf(test), outcome: "skipped", reason });
   return {
     test_start: ({ test }) => emit("start", { titles: titlesOf(test) }),
+    test_fn_failure: ({ test }) => originals.set(test, [...test.errors]),
     test_skip: skipped("by skip, or by only on another test"),
     test_todo: skipped("marked todo"),
-    hook_failure({ error, hook }) {
+    hook_failure({ error, hook, test }) {
       fromHooks.add(error);
+      if (test) originals.set(test, [...test.errors]);
       if (hook.type === "afterAll") {
         emit("broken", { titles: titlesOf(hook.parent), failures: [failure(error, "setup")] });
       }
@@ -35,10 +39,15 @@ function listener() {
     // Every attempt is reported, so a retry cannot hide a failure.
     test_done({ test }) {
       const failures = test.errors
-        .map(thrown)
+        .map((entry, index) => thrown(originals.get(test)?.[index] ?? entry))
         .map((error) => failure(error, fromHooks.has(error) ? "setup" : "call"));
       const outcome = failures.length ? "failed" : "passed";
       emit("case", { titles: titlesOf(test), outcome, failures });
+    },
+    teardown(_event, { unhandledErrors }) {
+      const loose = unhandledErrors.map(thrown).filter((error) => !fromHooks.has(error));
+      const failures = loose.map((error) => failure(error, "setup"));
+      if (failures.length) emit("broken", { titles: [], failures });
     },
   };
 }
@@ -48,18 +57,12 @@ module.exports = async function run(globalConfig, config, environment, ...rest) 
   const theirs = environment.handleTestEvent?.bind(environment);
   environment.handleTestEvent = async (event, state) => {
     await theirs?.(event, state);
-    handlers[event.name]?.(event);
+    handlers[event.name]?.(event, state);
   };
   const runner = require(circus);
   const frozen = { ...globalConfig, updateSnapshot: "none" };
   try {
-    const result = await (runner.default ?? runner)(frozen, config, environment, ...rest);
-    if (result.testExecError) {
-      const stage = result.testResults.length ? "setup" : "load";
-      const error = { message: result.testExecError.stack, ...result.testExecError };
-      emit("broken", { titles: [], failures: [failure(error, stage)] });
-    }
-    return result;
+    return await (runner.default ?? runner)(frozen, config, environment, ...rest);
   } catch (error) {
     emit("broken", { titles: [], failures: [failure(error, "load")] });
     throw error;

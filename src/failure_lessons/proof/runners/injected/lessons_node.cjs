@@ -9,7 +9,10 @@ process.env.LESSONS_REPORTER ??= String(process.pid);
 const ours = isMainThread && process.env.LESSONS_REPORTER === String(process.pid);
 const { emit, failure } = ours ? require("./lessons_events.cjs") : {};
 
+const LATE_ERROR = /asynchronous activity.*? the error "(?:(\w+): )?(.*)" (?:and|which)/s;
+
 let began = false;
+let reporting = false;
 
 function titlesOf(test) {
   return test.parent ? [...titlesOf(test.parent), test.name] : [];
@@ -57,27 +60,31 @@ function finish(data, titles) {
 }
 
 if (ours) {
-  delete process.env.NODE_TEST_CONTEXT;
+  // With any value, `only` is ignored as it is under `node --test`. Node's own would mute us.
+  process.env.NODE_TEST_CONTEXT = "lessons";
   markStarts();
   process.on("uncaughtExceptionMonitor", (error) => {
     if (!began) emit("broken", { titles: [], failures: [failure(error, "load")] });
   });
+  // A file that declares no test never starts a reporter.
+  process.once("beforeExit", () => reporting || emit("done"));
 }
 
 module.exports = async function* report(source) {
   const open = [];
+  reporting = true;
   for await (const { type, data } of source) {
     if (!ours) continue;
     if (type === "test:start") {
       open.splice(data.nesting, Infinity, data.name);
     } else if (type === "test:pass" || type === "test:fail") {
-      const isRootHook = data.details.error?.failureType === "hookFailed" && !open.length;
-      if (isRootHook) emit("broken", { titles: [], ...outcomeOf(data) });
+      // A failed hook of the file itself ends without ever having started.
+      if (open[data.nesting] !== data.name) emit("broken", { titles: [], ...outcomeOf(data) });
       else finish(data, [...open.slice(0, data.nesting), data.name]);
     } else if (type === "test:diagnostic") {
-      const late = /generated asynchronous activity.*? the error "(\w*):? ?(.*)" and/s.exec(data.message);
+      const late = LATE_ERROR.exec(data.message);
       if (late && began) {
-        const failures = [{ name: late[1], message: late[2], stage: "setup" }];
+        const failures = [{ name: late[1] ?? "", message: late[2], stage: "setup" }];
         emit("broken", { titles: [], failures });
       }
       if (/^duration_ms /.test(data.message)) emit("done");
