@@ -198,7 +198,9 @@ def test_a_file_that_does_not_load_is_told_from_one_that_does_not_build(js):
     )
     run = js.run(TESTS, "test/garbled.test.js")
     assert in_short(run.of(TESTS)) == "failed load TypeError"
-    assert in_short(run.of("test/garbled.test.js")).startswith("failed build")
+    (garbled,) = run.of("test/garbled.test.js").failures
+    assert garbled.stage == "build"
+    assert "1:6" not in garbled.message
 
 
 @every_runner
@@ -264,7 +266,6 @@ def workspace(js):
     js.start({"src/package.json": json.dumps(package)}, workspaces=["src"])
 
 
-@pytest.mark.parametrize("js", ["vitest", "node"], indirect=True)
 def test_a_workspace_package_is_read_from_the_scratch_copy(js):
     workspace(js)
     assert verdict(js.verify_fix(js.tests(EMPTY, source="stats"))) == "proven head"

@@ -12,7 +12,6 @@ const { emit, failure } = ours ? require("./lessons_events.cjs") : {};
 const LATE_ERROR = /asynchronous activity.*? the error "(?:(\w+): )?(.*)" (?:and|which)/s;
 
 let began = false;
-let reporting = false;
 
 function titlesOf(test) {
   return test.parent ? [...titlesOf(test.parent), test.name] : [];
@@ -66,13 +65,10 @@ if (ours) {
   process.on("uncaughtExceptionMonitor", (error) => {
     if (!began) emit("broken", { titles: [], failures: [failure(error, "load")] });
   });
-  // A file that declares no test never starts a reporter.
-  process.once("beforeExit", () => reporting || emit("done"));
 }
 
 module.exports = async function* report(source) {
   const open = [];
-  reporting = true;
   for await (const { type, data } of source) {
     if (!ours) continue;
     if (type === "test:start") {

@@ -12,7 +12,7 @@ const MARKS = `
 import { afterEach, beforeEach } from "vitest";
 import { createRequire } from "node:module";
 const { emit } = createRequire(${JSON.stringify(fileURLToPath(import.meta.url))})("./lessons_events.cjs");
-const titlesOf = (task) => (task && !task.filepath ? [...titlesOf(task.suite), task.name] : []);
+const titlesOf = (task) => (task?.id && !task.filepath ? [...titlesOf(task.suite), task.name] : []);
 beforeEach(({ task }) => emit("start", { titles: titlesOf(task) }));
 afterEach(({ task }) => emit("end", { titles: titlesOf(task) }));
 `;

@@ -27,8 +27,11 @@ _NO_MODULE = re.compile(
     r"(?:Cannot find (?:module|package)|Could not locate module|Directory import"
     r"""|Failed to (?:load url|resolve import|resolve entry for package)) ['"]?([^'"\s]+)"""
 )
-_IMPORTER = re.compile(r"""(?:imported from|Require stack:\n-|['"] from|\) in) ['"]?([^'"\n]+)""")
+_IMPORTER = re.compile(
+    r"""(?:imported from|Require stack:\n-|['"] from|\) in) ['"]?(.+?\.\w+)(?=['"]|\. |$)""", re.M
+)
 _DIFFERENCE = re.compile(r"[-+] (?!Expected|Received|Snapshot|actual|expected)")
+_POSITION = re.compile(r"(?:(?<=\.[jt]s)|(?<=\.[cm][jt]s)|(?<=\.[jt]sx)):\d+:\d+| \(\d+:\d+\)$")
 _DETAIL_LINES = 14
 
 
@@ -47,7 +50,8 @@ def failure_from(facts: Mapping[str, Any], root: Path, cwd: Path) -> Failure:
         if origin is None or looks_like_test(origin):
             stage = Stage.BUILD
             where = list(_imports(root, origin, module[1])) if origin else where
-    elif stage is Stage.LOAD and _DOES_NOT_BUILD.search(f"{kind}: {said}"):
+    elif stage is Stage.LOAD and (not frames or _DOES_NOT_BUILD.search(f"{kind}: {said}")):
+        # With no code of the project on the stack, it was a compiler or a loader that gave up.
         stage = Stage.BUILD
     lines = f"{kind}: {said}\n{plain(facts.get('diff') or '')}".removeprefix(": ").splitlines()
     shown = [line[:200].rstrip() for line in lines if line.strip()][:_DETAIL_LINES]
@@ -76,7 +80,7 @@ def _headline(kind: str, said: str) -> str:
     """Jest and node:assert open every failure of a matcher alike. The values come further down."""
     first, *rest = [line.strip() for line in said.splitlines() if line.strip()] or [""]
     if kind != "AssertionError" or not rest:
-        return first
+        return _POSITION.sub("", first)
     values = [line for line in rest if _DIFFERENCE.match(line)] or rest
     return " ".join(" ".join((first.partition(" // ")[0], *values)).split())[:300]
 

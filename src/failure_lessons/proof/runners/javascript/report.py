@@ -27,7 +27,8 @@ class Report:
 
     @classmethod
     def read(cls, file: Path, job: Job, finished: Finished) -> Report:
-        report = cls()
+        # A runner that finds no test to run leaves without a word.
+        report = cls(complete=finished.code == 0 and not file.exists())
         running: list[Titles] = []
         began = stalled = False
         for line in file.read_bytes().split(b"\n")[:-1] if file.exists() else ():

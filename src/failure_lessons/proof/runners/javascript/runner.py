@@ -8,7 +8,6 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from failure_lessons.code.outline import digest
@@ -22,6 +21,7 @@ from failure_lessons.proof.runners.javascript.report import Report
 from failure_lessons.proof.runners.javascript.selection import Selection
 
 INJECTED = Path(__file__).resolve().parent.parent / "injected"
+_NO_NODE = "node cannot be run. Install Node.js, or put it on PATH."
 # Where npm, pnpm and Yarn record what they installed.
 _RECEIPTS = (".package-lock.json", ".pnpm/lock.yaml", ".yarn-integrity", ".yarn-state.yml")
 _NODE_OPTIONS = ("--import", "--require", "-r", "--loader", "--experimental-loader", "--conditions")
@@ -58,13 +58,13 @@ class JavaScriptRunner(Runner):
         ]
         names = (*_RECEIPTS, f"{self.framework}/package.json")
         records = (_read(folder / name) or b"" for folder in folders for name in names)
-        return f"node {self._node} {digest(*(record.decode('latin-1') for record in records))}"
+        packages = digest(*(record.decode("latin-1") for record in records))
+        return f"node {self._node_version()} {packages}"
 
     def run(self, job: Job) -> Run:
         return self.run_apart(job, [job.tests])[0]
 
     def run_apart(self, job: Job, groups: Sequence[Sequence[str]]) -> list[Run]:
-        assert self._node
         by_file: dict[str, list[str]] = defaultdict(list)
         for test in job.tests:
             by_file[path_of(test)].append(test)
@@ -91,11 +91,10 @@ class JavaScriptRunner(Runner):
             "Install the project's dependencies and try again."
         )
 
-    @cached_property
-    def _node(self) -> str:
+    def _node_version(self) -> str:
         answer = self.host.ask("node", "--version")
         if answer.code != 0:
-            raise UnavailableError("node cannot be run. Install Node.js, or put it on PATH.")
+            raise UnavailableError(_NO_NODE)
         return answer.tail(1)
 
     def _run_file(self, job: Job, selection: Selection, report: Path) -> Report:
@@ -117,7 +116,10 @@ class JavaScriptRunner(Runner):
             env |= watching(job, INJECTED / "lessons_watch.cjs", {**job.env, **env})
         options = script.options(_NODE_OPTIONS, _NODE_SWITCHES) if "node" in script.words else ()
         given = (word for option in options for word in option)
-        return Report.read(report, job, job.execute("node", *given, *launch.arguments, env=env))
+        finished = job.execute("node", *given, *launch.arguments, env=env)
+        if finished.code == 127 and not report.exists():
+            raise UnavailableError(_NO_NODE)
+        return Report.read(report, job, finished)
 
 
 def _read(file: Path) -> bytes | None:
