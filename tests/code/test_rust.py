@@ -1,7 +1,7 @@
 """What a Rust file's outline shows, and how its inline tests move to another version of it."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from failure_lessons.code.outline import outline, with_tests_of
@@ -111,6 +111,7 @@ TWO = ONE.replace("fn one", "fn two")
         (OLD + ONE, NEW + TWO, OLD + TWO),
         (OLD, NEW + TWO, OLD + TWO),
         (OLD + ONE, NEW, OLD),
+        (OLD + ONE, f"mod a;\n{TWO}use a::*;\n", OLD + TWO),
         (ONE + OLD, NEW + ONE, ONE + OLD),
         (OLD + ONE, TWO + "\n\n" + OLD, TWO + "\n\n" + OLD),
         (f"mod a {{\n{OLD}{ONE}}}\n", f"mod a {{\n{NEW}{TWO}}}\n", f"mod a {{\n{OLD}{TWO}}}\n"),
@@ -157,6 +158,7 @@ files = st.lists(st.sampled_from(ITEMS), unique=True).map("".join)
 
 
 @given(files, files)
+@example(OLD + ONE + "// A remark.\n\n", "#[cfg(test)]\nuse a::b;\n")
 def test_any_graft_parses_has_the_donors_tests_and_is_final(source, donor):
     grafted = graft(source, donor)
     assert set(read(grafted).tests) == set(read(donor).tests)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -126,31 +127,41 @@ class _Pair:
             if (pair := self.inner.get(key)) and not pair.same_tests:
                 head, foot = own.source[item.start : pair.own.start], own.source[pair.own.end :]
                 code = head + pair.grafted() + foot[: item.end - pair.own.end]
-            parts += [(own.gap_before(item), code), *placed[number]]
+            gap, tests = own.gap_before(item), placed[number]
+            # Without a blank line, a comment that stood alone would now belong to the test.
+            if tests and is_remark(item.node) and (number == 1 or b"\n" in gap):
+                tests[0] = b"\n" * (2 - tests[0][0].count(b"\n")) + tests[0][0], tests[0][1]
+            parts += [(gap, code), *tests]
         joined, last_line = [], b""
         for gap, part in (*parts, (own.gap_before(None), b"")):
-            # What follows a line comment on its line would become part of the comment.
-            joined += [b"\n" if last_line.startswith(b"//") and b"\n" not in gap else gap, part]
+            # Neither glued to the item before, nor swallowed by a comment there.
+            apart = last_line.startswith(b"//") or (last_line and part and not gap)
+            joined += [b"\n" if apart and b"\n" not in gap else gap, part]
             last_line = part.rpartition(b"\n")[2]
         return b"".join(joined)
 
     def _placed(self) -> dict[int, list[tuple[bytes, bytes]]]:
         """The donor's tests and the space before each, by how much code goes before them.
 
-        They follow what they followed in the donor, as order decides which macros they see.
+        They follow what they followed in the donor, as order decides which macros they see, and
+        are no earlier than those they replace, as a merge would take that for moved code.
         """
         own, given = self.own, self.given
         numbers = {key: number for number, key in enumerate(own.code, 1)}
         keys = {item.start: key for key, item in given.code.items()}
         last_code = max(keys, default=-1)
+        starts = [item.start for item in own.code.values()]
+        replaced = {_label(test): bisect(starts, test.start) for test in reversed(own.tests)}
         at = max((numbers[key] for key, item in own.code.items() if is_inner(item.node)), default=0)
         placed: dict[int, list[tuple[bytes, bytes]]] = defaultdict(list)
         for item in given.items:
             if item.start in keys:
                 at = max(at, numbers.get(keys[item.start], 0))
             else:
-                place = len(numbers) if item.start > last_code else at
-                placed[place].append((given.gap_before(item), given.bytes_of(item)))
+                at = max(
+                    at, len(starts) if item.start > last_code else replaced.get(_label(item), 0)
+                )
+                placed[at].append((given.gap_before(item), given.bytes_of(item)))
         return placed
 
 
