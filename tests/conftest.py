@@ -1,10 +1,12 @@
 """Every test gets its own HOME, git configuration and temporary directory."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
+import stories
 from harness import Repo
 from hypothesis import settings
 
@@ -43,3 +45,14 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "project")
+
+
+@pytest.fixture
+def learned(tmp_path, tmp_path_factory):
+    """The project of `stories`, with its lesson learned. Built once, then copied."""
+    original = tmp_path_factory.getbasetemp() / "learned"
+    if not original.exists():
+        built = Repo.create(tmp_path / "built")
+        stories.learned(built)
+        built.path.rename(original)
+    return Repo(shutil.copytree(original, tmp_path / "project"))

@@ -64,3 +64,45 @@ def learned(repo, tests=GOOD_TESTS):
 def lesson(repo):
     (only,) = repo.lessons("list", "--json").json["lessons"]
     return only
+
+
+SECTIONS = {
+    "Context": "The planner.",
+    "What happened": "Two boats took one berth.",
+    "Observable symptom": "Two names on one row.",
+    "Impact": "One ferry circled.",
+    "Incorrect assumption": "No two arrivals share a minute.",
+    "Root cause": "**Confirmed.** The map was keyed by minute.",
+    "Why the architecture allowed it": "Nothing modelled a stay.",
+    "Fix": "Stays are intervals.",
+    "Verification": "Replayed the morning.",
+    "Prevention rule": "When booking a berth, compare whole stays.",
+    "Reusable lesson": "Ramps are booked the same way.",
+    "Related code": "- `stats.py::mean`",
+    "Related tests": f"- `{TESTS}::test_two`",
+    "Related lessons": "None.",
+    "Status": "Resolved",
+}
+
+
+def written(title="Two boats in one berth", fields="", **changes):
+    """A lesson as a person would write it. A keyword replaces a section, or drops it if None."""
+    sections = {**SECTIONS, **{name.replace("_", " "): text for name, text in changes.items()}}
+    parts = [f"### {name}\n\n{text}".strip() for name, text in sections.items() if text is not None]
+    return "\n\n".join(filter(None, [f"## {title}", fields, *parts])) + "\n"
+
+
+def page(*lessons):
+    return "\n".join(["# Harbour\n", *lessons]).encode()
+
+
+def hook(repo, script, name="pre-commit"):
+    file = repo.path / ".git" / "hooks" / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"#!/bin/sh\n{script}\n")
+    file.chmod(0o755)
+    return file
+
+
+def section(repo, name, lesson_id=ID):
+    return repo.lessons("show", lesson_id, "--json").json["sections"][name]

@@ -1,0 +1,72 @@
+"""Which tests belong to a fix."""
+
+from harness import runs, verdict
+from stories import FIXED, GOOD_TESTS, OLD_TESTS, TEST, TESTS, fix, fixed, start
+
+DATA_TESTS = """
+    import json, pathlib, time, pytest
+    from stats import mean
+
+    CASES = json.loads((pathlib.Path(__file__).parent / "data" / "means.json").read_text())
+
+    @pytest.mark.parametrize("case", CASES, ids=lambda case: str(time.time_ns()))
+    def test_cases(case):
+        assert mean(case[0]) == case[1]
+
+    def test_other():
+        assert mean([2]) == 2
+"""
+
+
+def found_for(repo, commit):
+    result = repo.verify("--fix", commit)
+    assert verdict(result) == "proven head"
+    return list(runs(result))
+
+
+def test_a_change_to_data_alone_finds_the_test_that_reads_it(repo):
+    start(repo, {TESTS: DATA_TESTS, "tests/data/means.json": "[[[1], 1]]"})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/data/means.json": "[[[], 0], [[1], 1]]"})
+    assert found_for(repo, commit) == [f"{TESTS}::test_cases"]
+
+
+def test_data_that_no_test_names_is_found_by_running_them(repo):
+    fixture = "import pytest\n@pytest.fixture\ndef values():\n    return {}\n"
+    tests = OLD_TESTS + "\n    def test_values(values):\n        assert mean(values) == 0\n"
+    start(repo, {TESTS: tests, "tests/conftest.py": fixture.format([0])})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/conftest.py": fixture.format([])})
+    assert found_for(repo, commit) == [f"{TESTS}::test_values"]
+
+
+def test_a_new_row_in_a_table_finds_its_test(repo):
+    tests = OLD_TESTS + "\n    ROWS = [[0]]\n    def test_rows():\n        list(map(mean, ROWS))\n"
+    start(repo, {TESTS: tests})
+    assert found_for(repo, fix(repo, tests.replace("[[0]]", "[[0], []]"))) == [
+        f"{TESTS}::test_rows"
+    ]
+
+
+def test_reformatted_and_renamed_tests_are_not_the_fixs_own(repo):
+    tests = GOOD_TESTS.replace("test_two", "test_pair").replace("[1, 3]", "[1,3,]  # two\n        ")
+    assert found_for(repo, fixed(repo, tests)) == [TEST]
+
+
+def test_a_test_on_a_mixin_is_run_through_its_classes(repo):
+    tests = """
+        from stats import mean
+
+        class Shared:
+            def test_empty(self):
+                assert mean(self.kind()) == 0
+
+        class TestLists(Shared):
+            kind = list
+    """
+    assert found_for(repo, fixed(repo, tests)) == [f"{TESTS}::Shared::test_empty"]
+
+
+def test_a_test_that_was_moved_and_renamed_since_is_followed(repo):
+    commit = fixed(repo)
+    moved = GOOD_TESTS.replace("test_empty", "test_nothing")
+    repo.commit("Tidy", {TESTS: None, "tests/unit/test_mean.py": moved})
+    assert found_for(repo, commit) == ["tests/unit/test_mean.py::test_nothing"]
