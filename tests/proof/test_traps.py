@@ -88,6 +88,12 @@ def test_a_copy_that_cannot_be_redirected_is_not_called_vacuous(repo, environmen
     assert "outside the scratch copy" in result["detail"]
 
 
+def test_a_subprocess_that_drops_the_environment_is_not_called_vacuous(repo, environment):
+    commit = fixed_in(repo, "src/stats.py", IN_A_SUBPROCESS.replace('cwd="/"', 'cwd="/", env={}'))
+    (environment / "project.pth").write_text(f"{repo.path / 'src'}\n")
+    assert verdict(repo.verify("--fix", commit)) == "inconclusive environment"
+
+
 def test_bytecode_of_the_same_size_and_second_is_not_trusted(repo):
     pin = "import os\nos.utime('stats.py', (10**9, 10**9))\n"
     start(repo, {"stats.py": FIXED.replace("return 0", "return 9"), "conftest.py": pin})

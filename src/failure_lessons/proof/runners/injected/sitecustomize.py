@@ -77,7 +77,8 @@ def _watch(log: str, stems: set[str]) -> None:
             if os.path.basename(path).partition(".")[0] in stems:
                 note("open", os.path.realpath(path))
         elif event == "subprocess.Popen" and isinstance(args[1], (list, tuple)):
-            words, env = [str(word) for word in args[1]], args[3] or os.environ
+            words = [str(word) for word in args[1]]
+            env = os.environ if args[3] is None else args[3]
             program = os.path.basename(words[0]) if words else ""
             installed = os.path.exists(os.path.join(os.path.dirname(sys.executable), program))
             if program.startswith("python") or (installed and sys.prefix != sys.base_prefix):
