@@ -5,6 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from failure_lessons.code.outline import outline, with_tests_of
+from failure_lessons.code.rust import is_only_for_tests
 
 FILE = """
 #[derive(Debug)]
@@ -98,6 +99,20 @@ def test_in_a_test_file_everything_is_a_helper():
 
 def test_a_file_that_does_not_parse_has_no_outline():
     assert read("pub fn mean( {") is None
+
+
+def test_a_file_is_only_for_tests_when_its_module_is_declared_so():
+    files = {
+        "src/lib.rs": b"mod sums; #[cfg(test)] mod support; #[cfg(test)] mod both;",
+        "src/main.rs": b"mod both;",
+        "src/sums.rs": b"#[cfg(test)] mod checks;",
+        "src/sums/checks.rs": b"",
+        "src/support/mod.rs": b"mod rows;",
+        "src/support/rows.rs": b"",
+        "src/both.rs": b"",
+    }
+    found = [path for path in files if is_only_for_tests(path, files.get)]
+    assert found == ["src/sums/checks.rs", "src/support/mod.rs", "src/support/rows.rs"]
 
 
 OLD, NEW = "pub fn mean() -> i32 { 1 }\n", "pub fn mean() -> i32 { 0 }\n"

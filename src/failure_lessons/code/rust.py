@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
@@ -14,7 +15,7 @@ from failure_lessons.code.rust_graft import with_tests_of
 from failure_lessons.code.rust_items import Item, is_all_tests, items_in, parsed, scoped, type_name
 from failure_lessons.code.syntax import Lexicon, Piece, case_of, members, text, walk
 
-__all__ = ["outline", "with_tests_of"]
+__all__ = ["is_only_for_tests", "outline", "with_tests_of"]
 
 _LEXICON = Lexicon(frozenset({"string_literal", "raw_string_literal", "char_literal"}))
 _OPAQUE = ("block", "token_tree", "macro_definition")
@@ -44,6 +45,21 @@ def outline(path: str, source: bytes) -> Outline | None:
         names=frozenset(".".join((*s, name)) for s, item, _ in placed for name in _names(item)),
         open_prefixes=tuple(dict.fromkeys(_open_prefixes(placed))),
     )
+
+
+def is_only_for_tests(path: str, read: Callable[[str], bytes | None]) -> bool:
+    """Whether the file is a module declared under ``#[cfg(test)]``, or lies inside one."""
+    folder, name = posixpath.split(path.removesuffix("/mod.rs").removesuffix(".rs"))
+    if not (path.endswith(".rs") and folder) or name in ("lib", "main"):
+        return False
+    parents = [posixpath.join(folder, file) for file in ("lib.rs", "main.rs", "mod.rs")]
+    declarations = [
+        item.is_for_tests or is_only_for_tests(parent, read)
+        for parent in (*parents, f"{folder}.rs")
+        for item in items_in(parsed(read(parent) or b""))
+        if item.node.type == "mod_item" and item.name == name and not item.body
+    ]
+    return bool(declarations) and all(declarations)
 
 
 def _piece(item: Item, *without: Node | None) -> Piece:
