@@ -295,3 +295,11 @@ def test_a_runner_that_is_not_installed_is_named(js):
     result = js.verify_fix(js.tests(EMPTY))
     assert verdict(result) == "inconclusive environment"
     assert result["detail"].startswith("vitest is not in node_modules. Install")
+
+
+@pytest.mark.parametrize("js", ["jest"], indirect=True)
+def test_reading_a_constant_that_the_fix_added_is_import_only(js):
+    js.start()
+    tests = js.tests("test('limit', () => assert.equal(LIMIT, 5));", "LIMIT")
+    source = js.module(FIXED + "const LIMIT = 5;", "mean, LIMIT")
+    assert verdict(js.verify_fix(tests, {"src/stats.js": source})) == "inconclusive import-only"

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from failure_lessons.code.kinds import Kind
 from failure_lessons.code.outline import Outline, outline
 from failure_lessons.git import history
 from failure_lessons.proof.bench import Bench
-from failure_lessons.proof.outcomes import Failure, Stage, path_of
+from failure_lessons.proof.outcomes import Failure, Stage, name_of, path_of
 
 _QUOTED = r"['\"`]([^'\"`\s]+)['\"`]"
 _NAME_IS_ABSENT = tuple(
@@ -31,6 +31,7 @@ _CALL_DOES_NOT_FIT = re.compile(r"(\w+)\(\) (?:takes|missing \d+ required|got mu
 _WRECKAGE = re.compile(
     r"\b(?:Name|UnboundLocal|Import|ModuleNotFound|Syntax|Indentation|Reference)Error\b"
 )
+_UNREAD_CODE = re.compile(r"\.(?:pyx?|c|[cm]?[jt]sx?|vue|svelte)$")
 _MISMATCH = re.compile(r"\b(?:Attribute|Type)Error\b")
 
 
@@ -59,6 +60,8 @@ class Additions:
 
     def lacked_by(self, test: str, failure: Failure) -> bool:
         """Whether the test itself failed to find or to call something that the fix added."""
+        if failure.stage is not Stage.BUILD and self._mentions_new_export(test):
+            return True
         origin = failure.origin
         in_test = origin in (None, path_of(test)) or (
             self._bench.project.kinds.of(origin or "") is Kind.TEST
@@ -76,6 +79,29 @@ class Additions:
         added = self._added()
         return bool(wanted & added or called & (self._scopes | added) or self._opaque)
 
+    def _mentions_new_export(self, test: str) -> bool:
+        """JavaScript may import a missing name as `undefined`, and then fail in any way."""
+        path, name = path_of(test), name_of(test)
+        if not self._new_exports:
+            return False
+        found = outline(path, self._bench.files(self._trees[1]).read(path)) or Outline()
+        tests = (found.tests_named(name) if name else []) or found.tests
+        return any(found.tests[one].words & self._new_exports for one in tests)
+
+    @cached_property
+    def _new_exports(self) -> set[str]:
+        paths = [change.path for change in history.changes(self._bench.git, *self._trees)]
+        old, new = (
+            {
+                name.removeprefix("exports.")
+                for path in paths
+                for name in (outline(path, self._bench.files(tree).read(path)) or Outline()).names
+                if name.startswith("exports.")
+            }
+            for tree in self._trees
+        )
+        return new - old
+
     def _added(self) -> set[str]:
         if self._names is None:
             self._names = set()
@@ -87,7 +113,7 @@ class Additions:
                 if change.old is None:
                     self._names.update(_module_names(change.path))
                 if old is None or new is None:
-                    self._opaque |= posixpath.splitext(change.path)[1] in (".py", ".pyx", ".c")
+                    self._opaque |= _UNREAD_CODE.search(change.path) is not None
                     continue
                 before, after = set(_all(old)), set(_all(new))
                 self._names.update(map(_last, after - before))
