@@ -27,7 +27,7 @@ REFUSED = {
     "outside": new_file("../outside.py"),
     "git's own": new_file(".git/hooks/pre-commit"),
     "a link out": new_file("link", "120000", "/etc"),
-    "a renamed test": f"diff --git a/{TESTS} b/x.py\nrename from {TESTS}\nrename to x.py\n".encode(),
+    "a moved test": f"diff --git a/{TESTS} b/x.py\nrename from {TESTS}\nrename to x.py\n".encode(),
     "no patch": b"Hello.\n",
 }
 

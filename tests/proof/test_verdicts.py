@@ -108,7 +108,7 @@ def test_otherwise_head_is_judged_and_a_dirty_tree_is_mentioned(repo):
 
 
 def test_hunks_show_what_no_test_guards(repo):
-    rest = "\n\n    def top(values):\n        return max(values)\n\n\n    def low():\n        return 1\n"
+    rest = "\n\n    def top(values):\n        return max(values)\n\n\n    LOW = 1\n"
     start(repo, {"stats.py": "\n    import os\n" + BUGGY + rest})
     code = "\n    import math\n" + FIXED.replace("return 0", "return math.floor(0)") + rest
     code = code.replace("max(values)", "max(values, default=0)").replace("1\n", "1\n    # Why.\n")

@@ -52,7 +52,7 @@ class Outline:
             if test == name
             or test.startswith(name + self.separator)
             or test.endswith(self.separator + name)
-            or name.startswith((test + "[", test + "/"))
+            or (self.separator != " > " and name.startswith((test + "[", test + "/")))
         ]
 
     def may_have_test(self, name: str) -> bool:

@@ -15,7 +15,7 @@ from failure_lessons.git.repository import Repository
 _PACKAGES = "node_modules"
 _USELESS = re.compile(
     r"__pycache__|.*\.py[co]|\.\w*_cache|\.(?:cache|coverage.*|git|hypothesis|[nt]ox|vite.*|idea"
-    r"|vscode|DS_Store)|htmlcov"
+    r"|vscode|tmp|DS_Store)|htmlcov"
 )
 # What marks a directory as an environment, a cache or another checkout.
 _FOREIGN = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".rustc_info.json", ".git")

@@ -9,7 +9,8 @@ from enum import StrEnum
 #: The kinds of failure that leave no report.
 TIMEOUT = "Timeout"
 CRASH = "Crash"
-_JOINERS = ("::", " > ", "/", "[")
+# What follows a test's id in the ids inside it. Elsewhere a title is free text, and may hold these.
+_JOINERS = {".py": ("::", "["), ".go": ("/",), ".rs": ("::",)}
 
 
 class Outcome(StrEnum):
@@ -96,9 +97,11 @@ class Run:
 
 
 def selects(selector: str, test: str) -> bool:
-    """Whether `test` is `selector`, or lies inside that file, group or test."""
+    """Whether `test` is `selector`, or lies inside that folder, file, group or test."""
+    path = path_of(selector)
+    joiners = ("::", "/") if path == selector else _JOINERS.get(path[-3:], (" > ",))
     return test == selector or (
-        test.startswith(selector) and test.startswith(_JOINERS, len(selector))
+        test.startswith(selector) and test.startswith(joiners, len(selector))
     )
 
 

@@ -91,7 +91,8 @@ class Trial:
     def prove(self, red: Sequence[tuple[str, Failure]], known: Sequence[Signature] = ()) -> Result:
         """Finish a proof from these failures. Unless they were seen before, they must repeat."""
         signatures = self.signed(red, known)
-        if all(failure.kind == TIMEOUT for _, failure in red):
+        # A runner's own limit is short, and a slow moment can reach it.
+        if all(f.kind == TIMEOUT for _, f in red) and self.reverted.seconds >= self.patience:
             if self.patience < 2 * self.fixed.seconds:
                 return self.inconclusive(Reason.TIMEOUT, "the time limit is too near a normal run")
         elif not set(signatures) & set(known) and not (signatures := self._repeated(signatures)):
