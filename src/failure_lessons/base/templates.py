@@ -25,8 +25,9 @@ def render(project: Project, name: str, **values: object) -> str:
         source = "\n".join(Text.decode(file.read_bytes()).lines)
         return tidy(environment.from_string(source).render(values)) + "\n"
     except Exception as error:  # a template can raise whatever Python can
+        said = str(error).rstrip(".")
         raise LessonsError(
-            f"the template {file.name} is broken: {error}. Mend it, or remove it to use ours."
+            f"the template {file.name} is broken: {said}. Mend it, or remove it to use ours."
         ) from None
 
 

@@ -45,7 +45,7 @@ def command(project: Project, name: str, sets: tuple[str, ...], as_json: bool, m
 
 def _in_editor(project: Project, text: str) -> str:
     editor = project.repo.editor()
-    if Path(editor).name in _NEED_A_TERMINAL and not on_terminal():
+    if editor.removeprefix("/usr/bin/") in _NEED_A_TERMINAL and not on_terminal():
         raise LessonsError(f"{editor} needs a terminal. Pass --set 'SECTION=TEXT' instead.")
     with tempfile.TemporaryDirectory(prefix="lessons-") as directory:
         file = Path(directory, "LESSON.md")

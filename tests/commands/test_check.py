@@ -1,0 +1,234 @@
+"""Each finding, the ways to weigh one differently, and the safe repairs."""
+
+import re
+
+import pytest
+from stories import INDEX, TESTS, TOPIC, VACUOUS_TESTS, lesson, page, section, start, written
+
+from failure_lessons.checks.findings import CODES
+
+HARBOUR = "Failure-lessons/harbour.md"
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+TABLE = "| Lesson | Status |\n|---|---|\n| Two boats in one berth | Resolved |\n"
+
+
+def base(repo, *lessons, files=None):
+    start(repo, {HARBOUR: page(*lessons or [written()]), **(files or {})})
+    repo.lessons("index")
+
+
+def findings(repo, *args):
+    return repo.lessons("check", "--json", *args, code=None).json["findings"]
+
+
+def codes(repo, *args):
+    return [finding["code"] for finding in findings(repo, *args)]
+
+
+IN_A_LESSON = {
+    "missing-section": written(Impact=None),
+    "empty-section": written(Impact=""),
+    "not-recorded": written(Impact="Not recorded."),
+    "bad-status": written(Status="Maybe"),
+    "bad-confidence": written(Root_cause="The map."),
+    "bad-field": written(fields="- **Expires:** soon"),
+    "newer-format": written(fields="<!-- lessons:format 99 -->"),
+    "duplicate-id": written("FL-1: Boats") + written("FL-1: Tides", Prevention_rule="Fetch tides."),
+    "near-duplicate": written() + written("Two boats in a berth"),
+    "ticket-title": written("JIRA-1234"),
+    "generic-rule": written(Prevention_rule="Be more careful next time."),
+    "bundled-rule": written(Prevention_rule="1. Lock the berth.\n2. Log the tide."),
+    "template-text": written(Impact="[Describe the impact]"),
+    "raw-log": written(Impact="```\n" + "line\n" * 60 + "```"),
+    "unclosed-block": written(Impact="```\nopen"),
+    "conflict-marker": written(Impact="<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other"),
+    "no-evidence": written(Root_cause="**Confirmed.**"),
+    "resolved-vacuous": written(fields="- **Proof:** vacuous at HEAD"),
+    "resolved-untested": written(Related_tests="N/A"),
+    "no-successor": written(Status="Superseded"),
+    "missing-code": written(Related_code="- `gone.py`"),
+    "missing-symbol": written(Related_code="- `stats.py::maen`"),
+    "missing-test": written(Related_tests=f"- `{TESTS}::test_tow`"),
+    "dead-link": written(Related_lessons="[Gone](gone.md)"),
+    "dead-anchor": written(Related_lessons="[Here](#two-boats)"),
+    "secret": written(Impact=f"Ran `curl -u {TOKEN}`."),
+    "private": written(Impact="See /home/someone/log."),
+}
+IN_A_FILE = {
+    "unreadable": {"Failure-lessons/odd.md": b"\0\1\2"},
+    "empty-file": {"Failure-lessons/odd.md": "# Nothing\n"},
+    "index-stale": {
+        "Failure-lessons/more.md": page(written("Tides", Prevention_rule="Fetch tides."))
+    },
+    "index-status": {INDEX: TABLE.replace("Resolved", "Unresolved")},
+    "index-table": {INDEX: TABLE.replace("| Two", "\n| Two")},
+    "index-orphan": {INDEX: TABLE + "| Nothing of the kind | Resolved |\n"},
+}
+
+
+def test_a_sound_lesson_has_no_finding_and_every_code_is_tried_here(repo):
+    base(repo)
+    assert findings(repo) == []
+    assert {*IN_A_LESSON, *IN_A_FILE} == set(CODES)
+
+
+@pytest.mark.parametrize("code", IN_A_LESSON)
+def test_a_finding_in_a_lesson(repo, code):
+    base(repo, IN_A_LESSON[code])
+    reply = repo.lessons("check", code=int(CODES[code] == "error"))
+    assert re.fullmatch(rf"{HARBOUR}:\d+: {code} .+\n", reply.out)
+    assert TOKEN not in reply.out
+
+
+@pytest.mark.parametrize("code", IN_A_FILE)
+def test_a_finding_in_a_file(repo, code):
+    base(repo)
+    repo.write(IN_A_FILE[code])
+    assert set(codes(repo)) - {"index-stale"} == {code} - {"index-stale"}
+    assert code in codes(repo)
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "name"),
+    [
+        ("test_a.py", "# test_tides\ndef test_tide(): pass\n", "test_tide"),
+        ("a.test.js", "// tides\ntest('tide', () => {});\n", "tide"),
+        ("a.test.ts", "// tides\nit('tide', (): void => {});\n", "tide"),
+        ("a_test.go", "package a\n// TestTides\nfunc TestTide(t *testing.T) {}\n", "TestTide"),
+        ("a.rs", "// tides\n#[test]\nfn tide() {}\n", "tide"),
+    ],
+    ids=lambda value: value if "\n" not in value else "",
+)
+def test_a_name_that_is_only_mentioned_is_not_a_test(repo, path, source, name):
+    base(
+        repo,
+        written(Related_tests=f"- `{path}::{name}`\n- `{path}::{name}s`"),
+        files={path: source},
+    )
+    (finding,) = findings(repo)
+    assert f"has no test `{name}s` (did you mean `{name}`?)" in finding["message"]
+
+
+def test_check_never_runs_the_projects_code(repo, tmp_path):
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef mean(): pass\n"
+    base(repo, files={"stats.py": trap, "conftest.py": trap, "click.py": trap})
+    repo.lessons("init", "--hooks")
+    repo.commit("Through the hook")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"x" * (5 * 2**20 + 1), "over the limit"),
+        (b"Symptom: a\n\nRoot cause: b\n\nFix: c\n", "it has no title"),
+        (b"# T\n\nSymptom: a\n\nRoot cause: b\n\nFix: c\n", "its sections are not headings"),
+        (b"```md\n" + written().encode() + b"```\n", "inside a code fence"),
+        (b"---\nsystem: [\n---\n" + written("Tides").encode(), "not YAML"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_cannot_be_read_says_why(repo, content, cause):
+    start(repo, {HARBOUR: content})
+    assert cause in next(f["message"] for f in findings(repo) if f["code"] == "unreadable")
+
+
+def test_tests_that_an_index_names_must_exist(repo):
+    table = f"| Lesson | Test |\n|---|---|\n| Two boats in one berth | `{TESTS}::test_gone` |\n"
+    base(repo, files={INDEX: table})
+    assert [(f["path"], f["line"], f["code"]) for f in findings(repo)] == [
+        (INDEX, 3, "missing-test")
+    ]
+
+
+def test_settings_a_comment_or_acceptance_change_a_findings_weight(repo):
+    gone = {"Related_code": "- `gone.py`"}
+    silenced = written("Silenced", "<!-- lessons:ignore missing-code -->", **gone)
+    accepted = written(
+        "Kept as it is", "- **Accepted:** missing-code: it moved to the wiki", **gone
+    )
+    base(
+        repo,
+        silenced,
+        accepted,
+        written(**gone),
+        files={".lessons.toml": "severity.near-duplicate = 'off'"},
+    )
+    weights = {finding["lesson"]: finding["severity"] for finding in findings(repo)}
+    assert weights == {"kept-as-it-is": "warning", "two-boats-in-one-berth": "error"}
+    repo.write({".lessons.toml": "[severity]\nmissing-code = 'warning'\n"})
+    repo.lessons("check")
+
+
+def test_staged_judges_what_is_staged(repo):
+    base(repo)
+    repo.git("rm", "-q", "--cached", TESTS)
+    assert (codes(repo), codes(repo, "--staged")) == ([], ["missing-test"])
+    repo.git("add", TESTS)
+    repo.write({HARBOUR: page(written(Impact=None))})
+    assert (codes(repo), codes(repo, "--staged")) == (["missing-section"], [])
+
+
+def test_paths_narrow_the_findings_and_github_gets_annotations(repo):
+    base(
+        repo, written(Impact=None), files={TOPIC: page(written("Tides", Prevention_rule="Fetch."))}
+    )
+    assert (codes(repo, TOPIC), codes(repo, HARBOUR)) == ([], ["missing-section"])
+    shown = repo.lessons("check", "--format", "github", code=1).out
+    assert shown.startswith(f"::error file={HARBOUR},line=3,title=missing-section::")
+
+
+def test_adopting_baselines_all_but_secrets(repo):
+    start(repo, {HARBOUR: page(written(Impact=None, Context=f"/home/someone/x {TOKEN}"))})
+    repo.lessons("init")
+    assert codes(repo) == ["secret"]
+    assert set(codes(repo, "--strict")) == {"missing-section", "private", "secret"}
+    assert "someone" not in repo.read("Failure-lessons/.baseline.json")
+
+    repo.replace(HARBOUR, TOKEN, "/home/other/y")
+    repo.replace(HARBOUR, "# Harbour\n", "# Harbour\n\nMore above.\n")
+    repo.replace(HARBOUR, "### Fix\n", "")
+    repo.commit("Edit")
+    repo.lessons("init")
+    assert codes(repo) == ["missing-section", "private"]
+    repo.lessons("init", "--baseline")
+    assert codes(repo) == []
+
+
+def test_an_owners_address_is_not_private(repo):
+    base(repo, written(fields="- **Owner:** team@example.com"))
+    assert findings(repo) == []
+
+
+def test_fix_makes_the_safe_repairs_and_does_not_commit(repo):
+    private = f"[code](file:///Users/someone/project/stats.py) and `/home/someone/project/{TESTS}`"
+    lesson_text = written("FL-001: Two boats", Impact=None, Context=private)
+    index = "| ID | Rule | Document |\n|---|---|---|\n\n"
+        "| FL-001 | `a || b` | [x](harbour.md#fl-001) |\n"
+    commit = start(repo, {HARBOUR: page(lesson_text), INDEX: index})
+    repo.git("mv", "stats.py", "averages.py")
+    repo.git("mv", TESTS, "tests/test_averages.py")
+    repo.write({"stats.py": "", TESTS: ""})
+    repo.lessons("check", "--fix", code=None)
+    repo.write({"stats.py": None, TESTS: None})
+    repo.lessons("check", "--fix", code=None)
+
+    assert repo.head == commit
+    assert section(repo, "Context", "FL-001") == f"[code](../stats.py) and `{TESTS}`"
+    assert section(repo, "Impact", "FL-001") == "Not recorded."
+    found = lesson(repo)
+    assert (found["code"], found["tests"]) == (
+        ["averages.py"],
+        ["tests/test_averages.py::test_two"],
+    )
+    assert "|---|\n| FL-001 | `a \\|\\| b` | [x](harbour.md#fl-001-two-boats) |\n" in repo.read(
+        INDEX
+    )
+
+
+def test_a_rename_that_also_changes_the_test_drops_its_proof(learned):
+    learned.write({TESTS: None, "tests/test_mean.py": VACUOUS_TESTS})
+    learned.git("add", "--all")
+    learned.lessons("check", "--fix")
+    assert lesson(learned)["tests"] == ["tests/test_mean.py::test_empty"]
+    assert "proven" not in learned.read(INDEX)

@@ -1,0 +1,132 @@
+"""The plain git hook, the real pre-commit program, and the GitHub action."""
+
+import os
+import shutil
+
+import pytest
+import yaml
+from harness import ROOT, Repo, require_program
+from stories import FIXED, INDEX, TESTS, TOPIC, VACUOUS_TESTS, fix, learn, start
+
+
+@pytest.mark.parametrize(
+    "existing", ["#!/bin/sh\nexec touch ran\n", "#!/usr/bin/env python\nopen('ran', 'w')\n"]
+)
+def test_the_plain_hook_keeps_the_one_that_was_there(learned, existing):
+    learned.git("config", "core.hooksPath", "../shared hooks")
+    file = learned.path.parent / "shared hooks" / "pre-commit"
+    file.parent.mkdir()
+    file.write_text(existing)
+    file.chmod(0o755)
+    for _ in range(2):
+        learned.lessons("init", "--hooks")
+    assert file.read_text().count("check --staged") == 1
+    learned.commit("Fine")
+    assert (learned.path / "ran").exists()
+    learned.git("rm", "-q", TESTS)
+    assert "missing-test" in learned.run("git", "commit", "-m", "Drop it").err
+
+
+def test_through_pre_commit(repo, tmp_path):
+    """One story, as installing the hooks' environment is slow."""
+    published = Repo.create(tmp_path / "published")
+    for name in ("src", "templates"):
+        shutil.copytree(ROOT / name, published.path / name, ignore=shutil.ignore_patterns("*.pyc"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
+        shutil.copy(ROOT / name, published.path)
+    ours = [{"id": f"lessons-{name}"} for name in ("index", "check", "verify")]
+    tidiers = [
+        {"id": name, "name": name, "entry": name, "language": "system", "types": ["text"]}
+        for name in ("trailing-whitespace-fixer", "end-of-file-fixer")
+    ]
+    repos = [
+        {"repo": str(published.path), "rev": published.commit("Publish"), "hooks": ours},
+        {"repo": "local", "hooks": tidiers},
+    ]
+    start(repo, {".pre-commit-config.yaml": yaml.dump({"repos": repos})})
+    repo.git("init", "-q", "--bare", "../remote.git")
+    repo.git("remote", "add", "origin", "../remote.git")
+    assert repo.run("pre-commit", "install", "-t", "pre-commit", "-t", "pre-push").code == 0
+    repo.git("checkout", "-qb", "fix")
+    fix(repo)
+
+    repo.write({"staged.txt": "staged  \n", "stats.py": FIXED + "    # unstaged\n"})
+    repo.git("add", "staged.txt")
+    before = repo.status
+    assert learn(repo)["lessons"][0]["verdict"] == "proven"
+    assert (repo.status, repo.read("staged.txt")) == (before, "staged  \n")
+    repo.git("reset", "-q", "--hard")
+    repo.git("push", "-q", "origin", "fix")
+
+    repo.git("rm", "-q", TESTS)
+    assert "missing-test" in repo.run("git", "commit", "-m", "Drop the test").err
+    repo.git("reset", "-q", "--hard")
+
+    repo.git("mv", TESTS, "tests/test_mean.py")
+    assert repo.run("git", "commit", "-m", "Rename the test").code == 1
+    repo.lessons("check", "--fix")
+    repo.git("commit", "-m", "Rename the test")
+
+    repo.replace(TOPIC, "handle the empty", "check the empty")
+    assert "files were modified" in repo.run("git", "commit", "-am", "Reword").err
+    repo.git("commit", "-am", "Reword")
+    assert "check the empty" in repo.git("show", f"HEAD:{INDEX}")
+
+    repo.commit("Gut the test", {"tests/test_mean.py": VACUOUS_TESTS})
+    pushed = repo.run("git", "push", "origin", "fix")
+    assert pushed.code == 1
+    assert "vacuous" in pushed.out
+
+
+WORKFLOW = """
+    on: pull_request
+    jobs:
+      lessons:
+        runs-on: ubuntu-latest
+        steps:
+          - uses: ./action
+            with:
+              strict: true
+"""
+
+
+def test_the_action_passes_actionlint(repo):
+    require_program("actionlint")
+    action = (ROOT / "action.yml").read_text()
+    # actionlint reads only an action's metadata, so its steps are also linted as a workflow's.
+    parsed = yaml.safe_load(action)
+    inputs = {name: {"type": "string"} for name in parsed["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": parsed["runs"]["steps"]}
+    inlined = yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})
+    flows = {".github/workflows/uses.yml": WORKFLOW, ".github/workflows/steps.yml": inlined}
+    repo.write({"action/action.yml": action, **flows})
+    linted = repo.run("actionlint")
+    assert linted.code == 0, linted.out
+
+
+def test_the_actions_step_checks_and_verifies_a_pull_request(learned, tmp_path):
+    (tmp_path / "failure-lessons" / "bin").mkdir(parents=True)
+    (tmp_path / "failure-lessons" / "bin" / "lessons").symlink_to(shutil.which("lessons"))
+    step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
+    given = {"PYTHON": "", "CHANGED_ONLY": "true", "STRICT": "false", "SHARD": "1/1"}
+    env = {**os.environ, **given, "BASE": learned.head, "RUNNER_TEMP": str(tmp_path)}
+    assert set(step["env"]) <= set(env)
+
+    def run():
+        return learned.run("bash", "-eo", "pipefail", "-c", step["run"], env=env)
+
+    assert run().code == 0
+    learned.commit("Gut it", {TESTS: VACUOUS_TESTS})
+    failed = run()
+    assert (failed.code, f"::error file={TOPIC}" in failed.out) == (1, True)
+
+
+def test_the_demo_shows_both_verdicts_and_the_lesson(repo, tmp_path):
+    (tmp_path / "home" / ".gitconfig").write_text("[commit]\ngpgSign = true\n")
+    shown = repo.run("git", "lessons", "demo")
+    assert shown.code == 0, shown.err
+    assert shown.out.index("vacuous at HEAD") < shown.out.index("proven at HEAD")
+    assert (
+        "AssertionError: assert 999 == 1000\n" in shown.out.partition("### Observable symptom")[2]
+    )
+    assert list((tmp_path / "temp").iterdir()) == []
