@@ -204,7 +204,7 @@ def test_fix_makes_the_safe_repairs_and_does_not_commit(repo):
     private = f"[code](file:///Users/someone/project/stats.py) and `/home/someone/project/{TESTS}`"
     lesson_text = written("FL-001: Two boats", Impact=None, Context=private)
     index = "| ID | Rule | Document |\n|---|---|---|\n\n"
-        "| FL-001 | `a || b` | [x](harbour.md#fl-001) |\n"
+    index += "| FL-001 | `a || b` | [x](harbour.md#fl-001) |\n"
     commit = start(repo, {HARBOUR: page(lesson_text), INDEX: index})
     repo.git("mv", "stats.py", "averages.py")
     repo.git("mv", TESTS, "tests/test_averages.py")
