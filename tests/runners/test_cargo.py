@@ -212,3 +212,11 @@ def test_without_cargo_the_result_says_what_to_install(repo, monkeypatch, tmp_pa
     result = repo.verify("--fix", commit)
     assert verdict(result) == "inconclusive environment"
     assert "Install Rust" in result["detail"]
+
+
+def test_a_helper_module_of_the_tests_is_not_reverted(repo):
+    declared, wanted = "#[cfg(test)]\nmod support;\n", "pub const MEAN: i32 = {};\n"
+    test = "#[test] fn two() { assert_eq!(mean(&[1, 3]), support::MEAN); }\n"
+    before = {LIB: BUGGY + declared, "src/support.rs": wanted.format(9)}
+    after = {LIB: FIXED + declared + test, "src/support.rs": wanted.format(2)}
+    assert verdict(repo.verify("--fix", fix(repo, before, after))) == "vacuous head"

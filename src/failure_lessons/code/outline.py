@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib import import_module
+from typing import Any
 
 # One module a language, loaded on first use. Each has `outline(path, source) -> Outline | None`,
-# and `with_tests_of(source, donor) -> bytes` if its tests live in source files.
+# and `with_tests_of` and `is_only_for_tests` if its tests live among the source.
 _LANGUAGES = {
     ".py": "python",
     **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"), "javascript"),
@@ -79,20 +80,25 @@ def outline(path: str, source: bytes | None) -> Outline | None:
     return found
 
 
-def _grafter(path: str) -> Callable[[bytes, bytes], bytes] | None:
+def _optional(path: str, name: str) -> Any:
     language = _LANGUAGES.get(posixpath.splitext(path)[1])
-    module = import_module(f"{__package__}.{language}") if language else None
-    return getattr(module, "with_tests_of", None)
+    return getattr(import_module(f"{__package__}.{language}") if language else None, name, None)
+
+
+def is_only_for_tests(path: str, read: Callable[[str], bytes | None]) -> bool:
+    """Whether other code declares the file to be part of the tests, whatever its name."""
+    judge = _optional(path, "is_only_for_tests")
+    return bool(judge and judge(path, read))
 
 
 def may_hold_tests(path: str) -> bool:
     """Whether the file's language keeps tests beside the code that they test."""
-    return _grafter(path) is not None
+    return _optional(path, "with_tests_of") is not None
 
 
 def with_tests_of(path: str, source: bytes, donor: bytes) -> bytes:
     """The code of `source` with the inline tests of `donor` in place of its own."""
-    graft = _grafter(path)
+    graft: Callable[[bytes, bytes], bytes] | None = _optional(path, "with_tests_of")
     return graft(source, donor) if graft else source
 
 

@@ -15,6 +15,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from failure_lessons.code.kinds import Kind
+from failure_lessons.code.outline import is_only_for_tests
 from failure_lessons.config.project import Project
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.git.history import tree_of
@@ -82,6 +84,13 @@ class Bench:
 
     def files(self, tree: str | None = None) -> StoredFiles:
         return self.workshop.files(tree or self.today)
+
+    def kind_of(self, path: str, tree: str | None = None) -> Kind:
+        kind = self.project.kinds.of(path)
+        declared = kind is Kind.SOURCE and is_only_for_tests(
+            path, lambda p: self.files(tree).read(p)
+        )
+        return Kind.TEST if declared else kind
 
     @cached_property
     def carried(self) -> Carried:

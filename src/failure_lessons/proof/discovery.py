@@ -83,7 +83,7 @@ def _changed(bench: Bench, base: str, tip: str) -> _Changed:
         if change.new and change.new != change.old and change.path not in explained:
             if _is_opaque_test(bench, change.path, tip):
                 changed.direct.append(change.path)
-            elif bench.project.kinds.of(change.path) is Kind.TEST:
+            elif bench.kind_of(change.path, tip) is Kind.TEST:
                 changed.support.append(change.path)
     return changed
 

@@ -26,7 +26,7 @@ def source_changes(bench: Bench, old: str, new: str) -> list[Change]:
     return [
         change
         for change in history.changes(bench.git, old, new)
-        if bench.project.kinds.of(change.path) is Kind.SOURCE
+        if bench.kind_of(change.path, new) is Kind.SOURCE
         and SUBMODULE not in (entry.mode for entry in (change.old, change.new) if entry)
     ]
 
@@ -54,7 +54,7 @@ def refuse_unsafe(bench: Bench, patch: bytes) -> None:
     for path in paths:
         if path.startswith("/") or {"..", ".git"} & set(path.lower().replace("\\", "/").split("/")):
             raise BadDefectError(f"it leaves the repository ({path})")
-        kind = bench.project.kinds.of(path)
+        kind = bench.kind_of(path)
         if kind is not Kind.SOURCE:
             what = "a test" if kind is Kind.TEST else "a file that is not source"
             raise BadDefectError(f"it touches {what} ({path})")
@@ -78,7 +78,7 @@ def three_way(bench: Bench, origin: Origin, onto: str, favour: str | None = None
     for change in changes:
         path = moved.get(change.path, change.path)
         now = present.get(path)
-        if bench.project.kinds.of(path) is not Kind.SOURCE:
+        if bench.kind_of(path) is not Kind.SOURCE:
             continue
         if favour and change.old is None:
             continue  # later code may have come to rely on a file that the fix added
@@ -94,7 +94,7 @@ def three_way(bench: Bench, origin: Origin, onto: str, favour: str | None = None
 def with_todays_tests(bench: Bench, tree: str, *, except_in: frozenset[str] = frozenset()) -> str:
     entries = {}
     for change in history.changes(bench.git, tree, bench.today):
-        kind = bench.project.kinds.of(change.path)
+        kind = bench.kind_of(change.path)
         if change.path in except_in:
             continue
         if kind is Kind.TEST:
