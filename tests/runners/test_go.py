@@ -207,3 +207,18 @@ def test_without_go_the_result_says_what_to_install(repo, monkeypatch, tmp_path)
     result = repo.verify("--fix", commit)
     assert verdict(result) == "inconclusive environment"
     assert "Install Go" in result["detail"]
+
+
+def test_a_test_that_only_passes_a_new_parameter_is_import_only(repo):
+    fixed = FIXED.replace("Mean(values", "Mean(unit string, values")
+    commit = fix(repo, go_tests(TestEmpty='Mean("m")'), fixed=fixed)
+    assert verdict(repo.verify("--fix", commit)) == "inconclusive import-only"
+
+
+def test_a_row_in_another_file_finds_its_test(repo):
+    rows = "package stats\n\nvar rows = [][]int{{1}%s}\n"
+    tests = go_tests(TestRows="for _, row := range rows { Mean(row...) }")
+    commit = fix(
+        repo, {"rows_test.go": rows % ", {}"}, before={FILE: tests, "rows_test.go": rows % ""}
+    )
+    assert verdict(repo.verify("--fix", commit)) == "proven head"

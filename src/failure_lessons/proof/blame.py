@@ -31,7 +31,9 @@ _CALL_DOES_NOT_FIT = re.compile(r"(\w+)\(\) (?:takes|missing \d+ required|got mu
 _WRECKAGE = re.compile(
     r"\b(?:Name|UnboundLocal|Import|ModuleNotFound|Syntax|Indentation|Reference)Error\b"
 )
-_UNREAD_CODE = re.compile(r"\.(?:pyx?|c|[cm]?[jt]sx?|vue|svelte)$")
+_UNREAD_CODE = re.compile(
+    r"\.(?:pyx?|c|cc|cpp|h|[cm]?[jt]sx?|vue|svelte|go|rs|(?:ba)?sh|rb|java|kt|php|cs|swift)$"
+)
 _MISMATCH = re.compile(r"\b(?:Attribute|Type)Error\b")
 
 
@@ -68,7 +70,8 @@ class Additions:
         )
         text = f"{failure.message}\n{failure.detail}"
         if failure.stage is Stage.BUILD:
-            return in_test and bool(self._added() & set(re.findall(r"\w+", text)) or self._opaque)
+            named = (self._added() | self._scopes) & set(re.findall(r"\w+", text))
+            return in_test and bool(named or (self._opaque and origin))
         # A package that re-exports the name fails in its own `__init__`, on the test's import.
         if not in_test and failure.stage is not Stage.LOAD:
             return False

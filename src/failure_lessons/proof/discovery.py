@@ -16,6 +16,7 @@ from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.fix import Fix
 from failure_lessons.proof.outcomes import Outcome, name_of, path_of
 from failure_lessons.proof.result import Case
+from failure_lessons.proof.runners import folders_above
 
 #: Past this many, tests that were touched only through a helper are not the fix's own.
 _FEW = 10
@@ -124,10 +125,11 @@ def _neighbours(bench: Bench, tree: str, support: Sequence[str]) -> list[str]:
     found: list[str] = []
     for path in support:
         nearest = [path] if _tests_in(bench, tree, path) else []
-        while not nearest and (path := posixpath.dirname(path)):
-            inside = (p for p in files.under(path) if has_outline(p) and _holds_tests(bench, p))
-            nearest = [p for p in inside if p in support or _tests_in(bench, tree, p)]
-            nearest = [p for p in nearest if posixpath.basename(p) != "conftest.py"]
+        for folder in () if nearest else folders_above(path):
+            inside = (p for p in files.paths() if p.startswith(folder) and has_outline(p))
+            inside = (p for p in inside if _holds_tests(bench, p) and not p.endswith("conftest.py"))
+            if nearest := [p for p in inside if p in support or _tests_in(bench, tree, p)]:
+                break
         found += nearest
     return list(dict.fromkeys(found))
 

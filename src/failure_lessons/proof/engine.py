@@ -38,6 +38,7 @@ class Prover:
         self.case = case
         self.tests = list(case.tests)
         self.first = Run()
+        self._at_fix_said = ""
 
     @cached_property
     def stored(self) -> Defect | None:
@@ -237,6 +238,8 @@ class Prover:
             broken = reverts.three_way(bench, self.origin, tree)
             if broken and broken != tree:
                 fixed = bench.run(tree, tests)
+                if said := [f.headline for test in tests for f in fixed.of(test).failures]:
+                    self._at_fix_said = f" ({said[0]})"
                 skipped = {t: self.first.of(t) for t in self.tests if t not in passing}
                 fixed = replace(fixed, results={**skipped, **fixed.results})
                 trial = Trial(bench, Method.FIX_COMMIT, tree, broken, self.tests, fixed)
@@ -259,10 +262,8 @@ class Prover:
         if last := green or at_fix or (astray if astray and not astray.red else None):
             return last.without_proof()
         if self.origin and self.drifted:
-            return self._unproven(
-                Reason.TEST_CHANGED,
-                "the defect does not fit today's code, and today's tests cannot pass at the fix",
-            )
+            said = "the defect does not fit today's code, and today's tests cannot pass at the fix"
+            return self._unproven(Reason.TEST_CHANGED, said + self._at_fix_said)
         if astray:
             said = astray.red[0][1].headline
             return astray.inconclusive(Reason.DEFECT_STALE, f"it now fails otherwise: {said}")
