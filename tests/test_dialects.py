@@ -1,6 +1,7 @@
 """Lessons as people write them. The samples are invented, their expectations model-labelled."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -30,3 +31,23 @@ def summarise(name, data):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_sample_gives_its_expected_lessons(name):
     assert summarise(name, (SAMPLES / name).read_bytes()) == EXPECTED[name]
+
+
+def as_setext(text):
+    return re.sub(r"(?m)^(#{1,2}) (.+)$", lambda m: f"{m[2]}\n{'=-'[len(m[1]) - 1] * 5}", text)
+
+
+SAVED_AS = {
+    "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
+    "setext": lambda text: as_setext(text).encode(),
+    "capitals": lambda text: re.sub(r"(?m)^### .+", lambda m: m[0].upper(), text).encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_page_reads_the_same_however_it_was_saved(form):
+    text = (SAMPLES / "canonical-multi.md").read_text(encoding="utf-8").replace("Berth", "Bérth")
+    assert summarise("a.md", SAVED_AS[form](text)) == summarise("a.md", text.encode()) != []
