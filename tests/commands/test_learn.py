@@ -72,7 +72,8 @@ def test_a_fix_branch_becomes_one_commit_with_a_proven_lesson(repo):
 
 
 def test_the_report_has_its_eight_parts(repo):
-    fixed(repo)
+    start(repo)
+    fix(repo, message="[stats] Fix a crash on the mean of nothing (#12)")
     shown = repo.lessons("learn", "--rule", RULE).out
     assert [line for line in shown.splitlines() if line[0] != " "] == [
         "Learning tools used",
@@ -85,7 +86,7 @@ def test_the_report_has_its_eight_parts(repo):
         "Repository changes",
     ]
     assert f"ZeroDivisionError: division by zero -> {TEST}" in shown
-    assert lesson(repo)["title"] == "Return 0 for the mean of nothing"
+    assert lesson(repo)["title"] == "Crash on the mean of nothing"
 
 
 def test_the_symptom_is_trimmed_and_has_no_scratch_path(repo, tmp_path):
@@ -95,7 +96,7 @@ def test_the_symptom_is_trimmed_and_has_no_scratch_path(repo, tmp_path):
     learn(repo)
     symptom = section(repo, "Observable symptom")
     assert "ValueError: stats.py\n<tmp>/" in symptom
-    assert len(symptom.splitlines()) < 20
+    assert len(symptom.splitlines()) < 25
     assert str(tmp_path) not in repo.git("show", "HEAD")
 
 

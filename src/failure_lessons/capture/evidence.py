@@ -10,7 +10,8 @@ from failure_lessons.proof.outcomes import Failure
 from failure_lessons.proof.result import Reason, Result
 from failure_lessons.redact import redact
 
-_MAX_SYMPTOM_LINES = 16
+#: Of the stack, and again of the message.
+_MAX_SYMPTOM_LINES = 12
 _MAX_WIDTH = 200
 
 
@@ -46,7 +47,7 @@ def trimmed(failure: Failure) -> str:
     # Redacted first: half of a secret is no longer recognised as one.
     lines = redact((failure.detail or failure.headline)[:20_000]).strip("\n").splitlines()
     said = next((n for n, line in enumerate(lines) if line.startswith(failure.kind + ":")), 0)
-    end = said + 6 if said else _MAX_SYMPTOM_LINES
+    end = min(said, _MAX_SYMPTOM_LINES) + _MAX_SYMPTOM_LINES
     kept = "\n".join(lines[:end]).rstrip().split("\n") + ["[...]"] * (len(lines) > end)
     return "\n".join(k if len(k) <= _MAX_WIDTH else k[:_MAX_WIDTH] + " [...]" for k in kept)
 

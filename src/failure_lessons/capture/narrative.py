@@ -15,6 +15,8 @@ from failure_lessons.lesson.relinking import bullets
 _MAX_ITEMS = 10
 _MAX_QUOTED_LINES = 30
 _MAX_DIFF_LINES = 30
+# Reads better as code than behind backslashes.
+_PRIVATE_NAME = re.compile(r"(?<![^\s(])(?:\w+\.)?_+[A-Za-z]\w*(?:\(\))?(?![^\s.,;:)])")
 
 
 def from_git(story: Story, touched: Sequence[Touched], diff: str) -> dict[Section, str]:
@@ -91,7 +93,9 @@ def _prose(paragraph: str) -> str:
     lines = []
     for line in paragraph.split("\n"):
         bullet = re.match(r" *[-*] +", line)
-        text = re.sub(r"^(?=#+ |>|[=-]+$)", r"\\", literal(line[bullet.end() if bullet else 0 :]))
+        text = line[bullet.end() if bullet else 0 :]
+        text = text if "`" in text else _PRIVATE_NAME.sub(r"`\g<0>`", text)
+        text = re.sub(r"^(?=#+ |>|[=-]+$)", r"\\", literal(text))
         lines.append(f"- {text}" if bullet else text)
     return "\n".join(lines)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +25,10 @@ _SAYS_NOTHING = frozenset(
 
 def new_id(base: Base, title: str) -> str:
     taken = {lesson.id.casefold() for lesson in base.lessons}
-    name = stem = slug(title)
+    stem = slug(title)
+    if stem != slug(title, limit=len(title) * 4):  # it was cut, and should not end in "from-a"
+        stem = re.sub(r"(?:-(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|with))+$", "", stem)
+    name = stem
     number = 1
     while name.casefold() in taken or base.files.exists(base.project.defect_path(name)):
         name = f"{stem}-{(number := number + 1)}"

@@ -82,7 +82,10 @@ class Story:
             title = _TAG.sub("", redact(commit.subject)[:MAX_TITLE])
             while (shorter := _TICKET.sub("", title)) != title:
                 title = shorter
-            title = title.strip(" .")
+            # "Fix a crash on empty input" names the failure once the verb is gone.
+            title = re.sub(
+                r"(?i)^fix(?:e[sd])? (?:(?:for|an?|the) )*(?=\S+ )", "", title.strip(" .")
+            )
             if " " in title and slug(title) and not is_ticket(title):
                 first = title.split()[0]
                 return (
