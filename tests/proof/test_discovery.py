@@ -70,3 +70,9 @@ def test_a_test_that_was_moved_and_renamed_since_is_followed(repo):
     moved = GOOD_TESTS.replace("test_empty", "test_nothing")
     repo.commit("Tidy", {TESTS: None, "tests/unit/test_mean.py": moved})
     assert found_for(repo, commit) == ["tests/unit/test_mean.py::test_nothing"]
+
+
+def test_when_no_test_can_run_a_change_to_data_is_not_called_untested(repo):
+    start(repo, {"conftest.py": "import not_installed\n", "tests/cases/one.txt": ""})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/cases/one.txt": "[]"})
+    assert verdict(repo.verify("--fix", commit)) == "inconclusive environment"
