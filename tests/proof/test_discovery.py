@@ -76,3 +76,19 @@ def test_when_no_test_can_run_a_change_to_data_is_not_called_untested(repo):
     start(repo, {"conftest.py": "import not_installed\n", "tests/cases/one.txt": ""})
     commit = repo.commit("Fix", {"stats.py": FIXED, "tests/cases/one.txt": "[]"})
     assert verdict(repo.verify("--fix", commit)) == "inconclusive environment"
+
+
+def test_a_case_named_after_its_data_file_is_linked_without_the_rest_of_the_corpus(repo):
+    tests = """
+        import json, pathlib, pytest
+        from stats import mean
+
+        FILES = list(pathlib.Path("tests/corpus").iterdir())
+
+        @pytest.mark.parametrize("file", FILES, ids=lambda f: f.stem)
+        def test_corpus(file):
+            assert mean(json.loads(file.read_text())) == 0
+    """
+    start(repo, {TESTS: tests, "tests/corpus/zero.json": "[0]"})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/corpus/nothing.json": "[]"})
+    assert found_for(repo, commit) == [f"{TESTS}::test_corpus[nothing]"]

@@ -48,7 +48,8 @@ def changed_tests(bench: Bench, fix: Fix) -> list[str]:
 
 def _tests_of(bench: Bench, fix: Fix, base: str) -> list[str]:
     changed = _changed(bench, base, fix.tip)
-    indirect = changed.indirect + _users_of(bench, fix.tip, changed.support)
+    users = _users_of(bench, fix.tip, changed.support)
+    indirect = changed.indirect + (_cases_named(bench, fix, users, changed.support) or users)
     indirect = [test for test in dict.fromkeys(indirect) if test not in changed.direct]
     found = changed.direct + _turning_red(bench, fix, indirect)
     if not found and changed.support:
@@ -117,6 +118,19 @@ def _users_of(bench: Bench, tree: str, support: Iterable[str]) -> list[str]:
                 found += users
                 break
     return found
+
+
+def _cases_named(bench: Bench, fix: Fix, tests: Sequence[str], data: Sequence[str]) -> list[str]:
+    """The pytest cases that are named after changed data files.
+
+    One function may run a whole corpus, for minutes. Unlike other cases' ids, these do not shift.
+    """
+    files = [posixpath.basename(path) for path in data[:_FEW]]
+    names = dict.fromkeys(name for file in files for name in (file.partition(".")[0], file))
+    cases = [f"{t}[{name}]" for t in tests if path_of(t).endswith(".py") for name in names]
+    if not cases or bench.project.settings.command:
+        return []
+    return bench.run(history.tree_of(bench.git, fix.tip), cases).having(Outcome.PASSED, cases)
 
 
 def _neighbours(bench: Bench, tree: str, support: Sequence[str]) -> list[str]:
