@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -168,9 +169,10 @@ def _followed(bench: Bench, tip: str, tests: Sequence[str]) -> tuple[list[str], 
     """Today's ids of the tests, and the ids of those that are gone."""
     present, deleted = [], []
     for test in tests:
-        now = test if _exists(bench, test) else _successor(bench, tip, test)
-        if now:
-            present.append(now)
+        case = re.search(r"\[.*", name_of(test)) if path_of(test).endswith(".py") else None
+        own = test.removesuffix(case[0]) if case else test
+        if now := own if _exists(bench, own) else _successor(bench, tip, own):
+            present.append(now + test[len(own) :])
         else:
             deleted.append(test)
     return list(dict.fromkeys(present)), deleted
