@@ -232,3 +232,14 @@ def test_a_rename_that_also_changes_the_test_drops_its_proof(learned):
     learned.lessons("check", "--fix")
     assert lesson(learned)["tests"] == ["tests/test_mean.py::test_empty"]
     assert "proven" not in learned.read(INDEX)
+
+
+def test_a_page_of_lessons_outside_the_directory_can_be_checked_by_name(repo):
+    start(repo, {"notes.md": page(written(Impact=None)), "README.md": "Ask someone@example.com.\n"})
+    assert codes(repo, "notes.md", "README.md") == ["missing-section"]
+
+
+def test_an_address_in_a_tests_title_is_not_private(repo):
+    files = {"a.test.js": "test('takes someone@example.com', () => {});\n"}
+    base(repo, written(Related_tests="- `a.test.js::takes someone@example.com`"), files=files)
+    assert findings(repo) == []

@@ -9,6 +9,7 @@ from stories import (
     TESTS,
     TITLE,
     TOPIC,
+    VACUOUS_TESTS,
     fixed,
     hook,
     lesson,
@@ -136,3 +137,20 @@ def test_a_renamed_test_has_a_way_through_in_one_command(learned, way):
     learned.git("commit", "-m", "Rename")
     assert (learned.status, lesson(learned)["enforced"]) == ("", True)
     assert verdict(learned.verify()) == "proven head"
+
+
+def test_editing_generated_text_changes_only_that_text(learned):
+    before = learned.read(TOPIC)
+    learned.lessons("edit", ID, "--set", "Context=The report.")
+    assert learned.read(TOPIC) == before.replace("`mean` in `stats.py`.", "The report.")
+
+
+def test_our_hook_lets_one_lesson_be_mended_while_another_is_broken(learned):
+    broken = written(Impact=None), written("Late tide", Impact=None, Prevention_rule="Fetch early.")
+    learned.commit("By hand", {HARBOUR: page(*broken), TESTS: VACUOUS_TESTS})
+    learned.lessons("init", "--hooks")
+    learned.lessons("edit", "late", "--set", "Impact=A wait.")
+    learned.lessons("edit", ID, "--set", "Status=Resolved for good.")
+    assert "Committed" in learned.lessons("verify", ID, "--record", code=1).out
+    assert "missing-code" in learned.refuses("edit", "late", "--set", "Related code=`gone.py`")
+    assert "resolved-vacuous" in learned.run("git", "commit", "--allow-empty", "-m", "Mine").err

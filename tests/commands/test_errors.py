@@ -115,3 +115,10 @@ def test_with_no_lessons_the_readers_have_empty_results(repo):
     assert repo.lessons("verify", "--json").json == {"results": []}
     repo.lessons("index")
     assert repo.status == ""
+
+
+def test_with_several_bases_one_must_be_picked(repo):
+    names = ("one", "two", "tests/data")
+    repo.commit("Start", {f"{name}/Failure-lessons/README.md": "# Ours\n" for name in names})
+    assert "one/Failure-lessons and two/Failure-lessons" in repo.refuses("check")
+    Repo(repo.path / "one").lessons("list")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from failure_lessons import checks
 from failure_lessons.base.store import Base
-from failure_lessons.checks.baseline import new_findings
-from failure_lessons.checks.findings import Finding
+from failure_lessons.checks.baseline import added_since, new_findings
+from failure_lessons.checks.findings import ERROR, Finding
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
+from failure_lessons.git.files import StoredFiles
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,30 @@ class Checked:
 
 def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool) -> Checked:
     base = Base.staged(project) if staged else Base.on_disk(project)
+    chosen = [_in_repository(base, path) for path in paths]
     found = checks.findings(base)
+    found += [finding for path in chosen for finding in _elsewhere(base, path)]
     fresh = found if strict else new_findings(base, found)
-    if paths:
-        chosen = [_in_repository(base, path) for path in paths]
+    if project.repo.in_our_commit and any(finding.severity == ERROR for finding in fresh):
+        fresh = _caused_by_this_commit(project, fresh)
+    if chosen:
         found, fresh = ([f for f in own if _concerns(base, f, chosen)] for own in (found, fresh))
     return Checked(fresh, len(base.lessons), len(found) - len(fresh))
+
+
+def _caused_by_this_commit(project: Project, findings: Sequence[Finding]) -> list[Finding]:
+    """Our commands must be able to mend one lesson at a time, and to record bad news."""
+    head = Base(project, StoredFiles.of_tree(project.repo.git, project.repo.head()))
+    return [f for f in added_since(checks.findings(head), findings) if f.code != "resolved-vacuous"]
+
+
+def _elsewhere(base: Base, path: str) -> list[Finding]:
+    """The findings in a page of lessons that lies outside the directory, and so in no index."""
+    if not path.lower().endswith(".md") or path in base.paths:
+        return []
+    alone = Base(base.project, base.files, pages=[path])
+    found = checks.findings(alone) if alone.written else []
+    return [finding for finding in found if finding.path == path]
 
 
 def _in_repository(base: Base, typed: str) -> str:

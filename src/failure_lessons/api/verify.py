@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from failure_lessons.api.selection import Selection, select
@@ -81,6 +81,8 @@ class Verification:
     results: Sequence[Verified]
     #: Files with changes that HEAD, which was judged, does not have.
     uncommitted: Sequence[str] = field(default_factory=list)
+    #: The pages whose lessons could not be verified, and why.
+    unreadable: Mapping[str, str] = field(default_factory=dict)
     saved: Saved | None = None
     #: Why the verdicts could not be recorded. They are still worth showing.
     unrecorded: LessonsError | None = None
@@ -109,7 +111,7 @@ def verify_lessons(
         cases = [case_of(resolver, base, lesson) for lesson in lessons]
         results = _verified(bench, cases, lessons, manner, asked=bool(selection.names))
         fixes = [recording.repointed(bench, case) if record else None for case in cases]
-    verification = Verification(results, _uncommitted(project) if results else [])
+    verification = Verification(results, _uncommitted(project) if results else [], base.unreadable)
     if not (record and results):
         return verification
     try:

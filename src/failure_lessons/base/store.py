@@ -19,9 +19,11 @@ MAX_FILE_BYTES = 5 * 2**20
 
 
 class Base:
-    def __init__(self, project: Project, files: Files) -> None:
+    def __init__(self, project: Project, files: Files, pages: list[str] | None = None) -> None:
+        """`pages` stands in for the files of the directory."""
         self.project = project
         self.files = files
+        self._pages = pages
 
     @classmethod
     def on_disk(cls, project: Project) -> Base:
@@ -36,7 +38,7 @@ class Base:
 
     @cached_property
     def paths(self) -> list[str]:
-        return self.files.under(self.project.directory)
+        return self._pages or self.files.under(self.project.directory)
 
     @cached_property
     def _loaded(self) -> dict[str, Document | str]:

@@ -17,7 +17,7 @@ from failure_lessons.lesson.splice import Edit
 from failure_lessons.lesson.stamp import fingerprint
 from failure_lessons.lesson.text import tidy
 from failure_lessons.lesson.vocabulary import CONFIDENCE_LEAD, read_confidence
-from failure_lessons.redact import redact
+from failure_lessons.redact import has_secret, redact
 
 _UNKNOWN = f"**{Confidence.UNKNOWN}.** {NOT_RECORDED}"
 _HYPOTHESIS = f"**{Confidence.OPEN_HYPOTHESIS}.** No test confirms it."
@@ -45,7 +45,9 @@ def revise(lesson: Lesson | None, generated: Generated, answers: Answers) -> Edi
     sections = {}
     for section, text in generated.sections.items():
         if section not in answers.sections and (lesson is None or is_ours(lesson, section)):
-            sections[section] = text = tidy(redact(text))
+            # A test's id must stay whole, even when its title holds an address.
+            is_link = section in (Section.TESTS, Section.CODE) and not has_secret(text)
+            sections[section] = text = tidy(text if is_link else redact(text))
             prints.discard(fingerprint(section, old.get(section, "")))
             prints.update(() if is_blank(text) else [fingerprint(section, text)])
     for section, text in answers.sections.items():
@@ -58,7 +60,10 @@ def revise(lesson: Lesson | None, generated: Generated, answers: Answers) -> Edi
     fields = {**generated.fields, **{f: literal(text) for f, text in answers.fields.items()}}
     if answers.confidence and lesson and Field.CONFIDENCE in lesson.layout.fields:
         fields[Field.CONFIDENCE] = answers.confidence
-    stamped = lesson is None or lesson.layout.stamp is not None or bool(prints)
+    # An old fingerprint does no harm, so the author's edit alone leaves the stamp as it is.
+    stamped = lesson is None or (
+        bool(prints - lesson.generated) and bool(generated.sections or lesson.generated)
+    )
     return Edit(
         literal(answers.title) if answers.title else None,
         fields,

@@ -18,7 +18,7 @@ def baseline_path(base: Base) -> str:
     return f"{base.project.directory}/.baseline.json"
 
 
-def _key(finding: Finding) -> tuple[str, str, str]:
+def _key(finding: Finding) -> tuple[str, ...]:
     """Free of line numbers, so that a finding is still known when the text above it grows."""
     where = finding.lesson or posixpath.basename(finding.path)
     return where, finding.code, redact(finding.subject)
@@ -39,6 +39,14 @@ def new_findings(base: Base, findings: Sequence[Finding]) -> list[Finding]:
         raise LessonsError(
             f"{path} is damaged. Restore it, or record it anew with `lessons init --baseline`."
         ) from None
+    return _beyond(known, findings)
+
+
+def added_since(earlier: Iterable[Finding], findings: Sequence[Finding]) -> list[Finding]:
+    return _beyond(Counter(map(_key, earlier)), findings)
+
+
+def _beyond(known: Counter[tuple[str, ...]], findings: Sequence[Finding]) -> list[Finding]:
     fresh = []
     for finding in findings:
         known[key := _key(finding)] -= 1

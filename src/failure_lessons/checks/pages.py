@@ -15,7 +15,7 @@ from failure_lessons.lesson.document import Document
 from failure_lessons.lesson.model import FORMAT, Section
 from failure_lessons.lesson.text import Text, UnreadableError
 from failure_lessons.lesson.vocabulary import section_named
-from failure_lessons.redact import SECRET, find_leaks
+from failure_lessons.redact import SECRET, Leak, find_leaks
 
 _NAMED_LINE = re.compile(r"[\s#*_>\d.-]*+(?:<h\d>)?([A-Za-z ]{3,40})(?:[:*_<]|\s*$)")
 _OWNER = re.compile(r"(?i)\W*(?:owner|approver|author|maintainer|contact)s?\W{0,4}:")
@@ -91,12 +91,20 @@ def _leaks_in(path: str, lines: Sequence[str], *, secrets_only: bool) -> Iterato
     starts = [0, *accumulate(len(line) + 1 for line in lines)] if found else []
     for leak in found:
         line = bisect_right(starts, leak.start)
-        owned = leak.what == "e-mail address" and _OWNER.match(lines[line - 1])
         if leak.code == SECRET:
             yield Finding(
                 path, line, leak.code, f"holds a secret ({leak.what}); remove and revoke it"
             )
-        elif not (secrets_only or owned):
+        elif not secrets_only and not _belongs(
+            lines[line - 1], leak.start - starts[line - 1], leak
+        ):
             value = text[leak.start : leak.end].encode("utf-8", "replace")
             subject = hashlib.sha256(value).hexdigest()[:4]  # too short to tell the value
             yield Finding(path, line, leak.code, f"holds a private {leak.what}", None, subject)
+
+
+def _belongs(line: str, column: int, leak: Leak) -> bool:
+    """An owner's address is there on purpose, and a test's title is already in the code."""
+    if leak.what == "e-mail address" and _OWNER.match(line):
+        return True
+    return "::" in line[max(0, column - 300) : column].rpartition("`")[2]

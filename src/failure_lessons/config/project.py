@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from failure_lessons.code.kinds import Kinds
+from failure_lessons.code.kinds import Kinds, looks_like_test
 from failure_lessons.config.settings import Settings, read_settings
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
@@ -106,8 +106,16 @@ def _inherited(top: Path, folder: str) -> Settings:
 def _tracked(repo: Repository, folder: str) -> str | None:
     pattern = f":(icase,glob){folder}**/{DIRECTORY}/*.md"
     found = {posixpath.dirname(path) for path in repo.git.fields("ls-files", "-z", "--", pattern)}
-    found = {path for path in found if not (repo.top / path / "SKILL.md").exists()}
-    return found.pop() if len(found) == 1 else None
+    found = {
+        path
+        for path in found
+        if not looks_like_test(path + "/") and not (repo.top / path / "SKILL.md").exists()
+    }
+    if len(found) > 1:
+        raise LessonsError(
+            f"there are lessons in {' and '.join(sorted(found)[:3])}. Pick a project with -C DIR."
+        )
+    return next(iter(found), None)
 
 
 def _inside(repo: Repository, directory: str) -> str:

@@ -61,7 +61,11 @@ class Repository:
 
     @property
     def in_hook(self) -> bool:
-        return self.hook_index is not None or os.environ.get(COMMITTING) == str(self.git_dir)
+        return self.hook_index is not None or self.in_our_commit
+
+    @property
+    def in_our_commit(self) -> bool:
+        return os.environ.get(COMMITTING) == str(self.git_dir)
 
     @property
     def index_env(self) -> dict[str, str]:

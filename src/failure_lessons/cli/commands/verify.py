@@ -89,6 +89,8 @@ def command(
         else:
             selection = Selection(names, changed_since, shard)
             done = verify_lessons(project, selection, manner, mode if record else None, step)
+    for path, why in done.unreadable.items():
+        note(f"{path} is left out: {why}.")
     if done.uncommitted:
         files = counted(len(done.uncommitted), "file")
         note(f"Judged HEAD, without the uncommitted changes to {files} (see --fix WORKTREE).")
