@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
+from textwrap import dedent
 
+import iniconfig
 import pytest
 from harness import runs, verdict
 from stories import (
@@ -277,4 +280,17 @@ def test_under_pre_commit_the_hooks_own_environment_is_passed_over(repo, environ
     monkeypatch.setenv("VIRTUAL_ENV", str(own))
     monkeypatch.setenv("PATH", str(own / "bin"), prepend=os.pathsep)
     commit = fixed(repo, with_test("import sys; assert '.venv' in sys.prefix; mean([])"))
+    assert verdict(repo.verify("--fix", commit)) == "proven head"
+
+
+def test_a_project_that_pytest_itself_imports_is_loaded_afresh_for_each_run(repo):
+    """Runs are forked from one that has imported pytest, which here imports the code under test."""
+    original = Path(iniconfig.__file__).parent
+    package = {f"iniconfig/{file.name}": file.read_bytes() for file in original.glob("*.py")}
+    code = package["iniconfig/__init__.py"]
+    repo.commit("Start", {**package, "iniconfig/__init__.py": code + dedent(BUGGY).encode()})
+    tests = GOOD_TESTS.replace("from stats", "from iniconfig")
+    commit = repo.commit(
+        "Fix", {"iniconfig/__init__.py": code + dedent(FIXED).encode(), TESTS: tests}
+    )
     assert verdict(repo.verify("--fix", commit)) == "proven head"

@@ -47,6 +47,7 @@ def open_bench(
     finally:
         supervisor.stop()
         pool.shutdown(cancel_futures=True)
+        supervisor.close()
         remove(directory)
 
 

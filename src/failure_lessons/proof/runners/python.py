@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import os
 import posixpath
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from subprocess import Popen
 from typing import Any
 
 from failure_lessons.git.files import Files
@@ -23,16 +25,22 @@ from failure_lessons.proof.outcomes import (
     TestResult,
     path_of,
 )
-from failure_lessons.proof.processes import Finished
-from failure_lessons.proof.runners.contract import Job, Runner
+from failure_lessons.proof.processes import Finished, last_of
+from failure_lessons.proof.runners.contract import Host, Job, Runner
 from failure_lessons.proof.runners.interpreter import Interpreter, find_interpreter
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
+_DRIVER = _INJECTED / "lessons_pytest_driver.py"
 _DESELECTED = "deselected by the project's pytest options"
 
 
 class PytestRunner(Runner):
     manifests = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "setup.py", "tox.ini")
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        #: By scratch copy.
+        self._servers: dict[Path, tuple[dict[str, str], Popen[bytes]]] = {}
 
     @classmethod
     def claims(cls, path: str, files: Files) -> bool:
@@ -54,12 +62,27 @@ class PytestRunner(Runner):
         reports = [job.temp / f"report-{number}" for number in range(len(groups))]
         plan = [{"tests": g, "report": str(r)} for g, r in zip(groups, reports, strict=True)]
         (job.temp / "plan").write_text(json.dumps(plan), encoding="utf-8")
-        driver = _INJECTED / "lessons_pytest_driver.py"
-        finished = job.execute(
-            self.interpreter.executable, str(driver), str(job.temp / "plan"), env=self._env(job)
-        )
+        finished = self._execute(job, job.temp / "plan")
         runs = [_read(_events(r), g, finished) for g, r in zip(groups, reports, strict=True)]
         return [replace(run, escape=_escape(job)) for run in runs] if job.watched else runs
+
+    def _execute(self, job: Job, plan: Path) -> Finished:
+        """Most of a short run is importing pytest, so each is forked from a process that has."""
+        command, env = (self.interpreter.executable, str(_DRIVER)), self._env(job)
+        # Elsewhere a fork is unsafe without an exec. A wrapper may do something on every run.
+        if sys.platform != "linux" or job.watched or self.host.settings.wrapper:
+            return job.execute(*command, str(plan), env=env)
+        supervisor = self.host.supervisor
+        started_with, server = self._servers.get(job.root, (None, None))
+        if server is None or server.poll() is not None or started_with != env:
+            if server:
+                supervisor.end(server)
+            server = supervisor.serve(command, job.cwd, {**job.env, **env})
+            self._servers[job.root] = env, server
+        with plan.with_name("output").open("w+b") as output:
+            request = {"plan": str(plan), "output": output.name, "cwd": str(job.cwd)}
+            code = supervisor.ask(server, json.dumps(request).encode(), job.timeout)
+            return Finished(code, last_of(output))
 
     def _env(self, job: Job) -> dict[str, str]:
         # An ordinary install of the project must lose to the copy, in child processes too.

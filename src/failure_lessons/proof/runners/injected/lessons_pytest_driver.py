@@ -1,14 +1,18 @@
 """Run chosen tests under pytest, and write one JSON line for each thing that happens.
 
+Given a plan it runs that; given none, it serves one after another.
 This file runs in the project's interpreter, so it keeps to Python 3.8 and pytest 6.
 """
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import inspect
 import json
 import linecache
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Generator
@@ -169,8 +173,43 @@ def _run(group: dict[str, Any]) -> None:
         recorder.emit("broken", path="", failure=_describe(error, "load"))
 
 
+def _is_untouched_by_the_project() -> bool:
+    """Whether a new interpreter would have imported the same: the project may hold `packaging`."""
+    files = (getattr(module, "__file__", None) or "" for module in list(sys.modules.values()))
+    if any(file.startswith(_ROOT + os.sep) for file in files):
+        return False
+    folders = (entry for entry in sys.path if (entry + os.sep).startswith(_ROOT + os.sep))
+    names = (name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder))
+    return not any(name.partition(".")[0] in sys.modules for name in names)
+
+
+def _serve() -> str:
+    """Fork for each request on standard input. Only the child returns, with its plan."""
+    gc.freeze()
+    for line in iter(sys.stdin.readline, ""):
+        request = json.loads(line)
+        sys.stdout.flush()
+        child = os.fork()
+        if not child:
+            os.setsid()
+            os.chdir(request["cwd"])
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(os.open(request["output"], os.O_WRONLY), 1)
+            os.dup2(1, 2)
+            sys.path_importer_cache.clear()
+            if not _is_untouched_by_the_project():
+                os.execv(sys.executable, [sys.executable, sys.argv[0], request["plan"]])
+            return str(request["plan"])
+        status = os.waitpid(child, 0)[1]
+        with contextlib.suppress(OSError):
+            os.killpg(child, signal.SIGKILL)
+        code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+        print(f"\nlessons-answer {code}", flush=True)
+    sys.exit()
+
+
 def main() -> None:
-    with open(sys.argv[1], encoding="utf-8") as file:
+    with open(sys.argv[1] if sys.argv[1:] else _serve(), encoding="utf-8") as file:
         *earlier, last = json.load(file)
     sys.path[0] = os.getcwd()  # as under `python -m pytest`
     for group in earlier:
