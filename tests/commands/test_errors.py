@@ -1,5 +1,7 @@
 """Bad input gets one line, exit 2, and changes nothing."""
 
+import os
+
 import pytest
 from harness import Repo
 from stories import ID, OLD_TESTS, RULE, TOPIC, fixed, start
@@ -122,3 +124,9 @@ def test_with_several_bases_one_must_be_picked(repo):
     repo.commit("Start", {f"{name}/Failure-lessons/README.md": "# Ours\n" for name in names})
     assert "one/Failure-lessons and two/Failure-lessons" in repo.refuses("check")
     Repo(repo.path / "one").lessons("list")
+
+
+def test_in_an_ascii_locale_names_in_any_script_still_work(repo):
+    start(repo, {".lessons.toml": 'directory = "leçons"\n'})
+    env = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert "Created leçons/README.md" in repo.run("lessons", "init", env=env).out

@@ -102,6 +102,11 @@ def _fail(code: int, message: str, error: BaseException | None = None) -> int:
 
 
 def main() -> None:
+    if os.name == "posix" and sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # Git's paths and our files are UTF-8, whatever the locale says.
+        os.execv(
+            sys.executable, [sys.executable, "-PXutf8", "-m", "failure_lessons", *sys.argv[1:]]
+        )
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

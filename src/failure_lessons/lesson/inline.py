@@ -103,7 +103,7 @@ def anchor(heading: str) -> str:
 
 def slug(title: str, limit: int = 60) -> str:
     """Lower-case words joined by hyphens, in the title's own script, cut at a word's end."""
-    text = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", title.lower()))
+    text = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", title)).lower()
     text = unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", text))
     whole = "-".join("".join(c if _in_word(c) else " " for c in text).split())
     if len(whole) <= limit:
