@@ -154,3 +154,15 @@ def test_our_hook_lets_one_lesson_be_mended_while_another_is_broken(learned):
     assert "Committed" in learned.lessons("verify", ID, "--record", code=1).out
     assert "missing-code" in learned.refuses("edit", "late", "--set", "Related code=`gone.py`")
     assert "resolved-vacuous" in learned.run("git", "commit", "--allow-empty", "-m", "Mine").err
+
+
+def test_what_only_stands_under_a_section_outlives_its_text(repo):
+    fix_text = (
+        "Intervals, see [1].\n\n[1]: https://example.com/1\n\n#### Rollout\n\nOne pier first."
+    )
+    status = "Resolved\n\n**Recurrence:** twice in May\n\n---\n\nAsk at the office."
+    before = page(written(Fix=fix_text, Status=status)).decode()
+    start(repo, {HARBOUR: before})
+    repo.lessons("edit", "two", "--set", "Fix=Locks.", "--set", "Status=Unresolved")
+    expected = before.replace("Intervals, see [1].", "Locks.").replace("Resolved", "Unresolved")
+    assert repo.read(HARBOUR) == expected

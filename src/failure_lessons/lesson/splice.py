@@ -9,14 +9,18 @@ from typing import TypeVar
 
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import Document
-from failure_lessons.lesson.escaping import escape
+from failure_lessons.lesson.escaping import RULER, escape
 from failure_lessons.lesson.inline import one_line
+from failure_lessons.lesson.labels import LABEL
 from failure_lessons.lesson.model import FORMAT, Field, Lesson, Section, Slot
 from failure_lessons.lesson.stamp import stamp
 from failure_lessons.lesson.text import tidy
 from failure_lessons.lesson.titles import split_title
 
 _Part = TypeVar("_Part", Section, Field)
+_SUBHEADING = re.compile(r" {0,3}#{2,6} ")
+#: The definition of a link or a footnote, or a comment that silences a finding.
+_SERVES_THE_PAGE = re.compile(r" {0,3}(?:\[[^\]]+\]: |<!-- *lessons:ignore)")
 
 
 @dataclass(frozen=True)
@@ -140,16 +144,41 @@ class _Editor:
             return
         if slot is None or slot.shared:
             self._add_section(section, text)
-        elif slot.label:
-            self._splice(slot.start, self._end(slot), _labelled(slot.label, text))
+            return
+        end, kept = self._own_text(section, slot, text)
+        if slot.label:
+            self._splice(slot.start, end, [*_labelled(slot.label, text), *kept])
+            return
+        level = next(h.level for h in self.document.page.headings if h.start == slot.start)
+        start = next(
+            (n for n in range(slot.body, end) if self.document.text.lines[n].strip()), None
+        )
+        if start is None:
+            self._become(_inserted(self.document, slot.body, escape(text, level)))
         else:
-            level = next(h.level for h in self.document.page.headings if h.start == slot.start)
-            lines, end = self.document.text.lines, self._end(slot)
-            start = next((n for n in range(slot.body, end) if lines[n].strip()), None)
-            if start is None:
-                self._become(_inserted(self.document, slot.body, escape(text, level)))
-            else:
-                self._splice(start, end, escape(text, level))
+            self._splice(start, end, [*escape(text, level), *kept])
+
+    def _own_text(self, section: Section, slot: Slot, new: str) -> tuple[int, list[str]]:
+        """Where the text to replace ends, and the lines in it that serve the rest of the page.
+
+        Sub-headings, a footer and further labelled remarks only happen to stand under a section.
+        They stay, unless the new text has such parts of its own.
+        """
+        page, end, given = self.document.page, self._end(slot), new.split("\n")
+        marks = [_SUBHEADING]
+        marks += [RULER] if slot.end == self.lesson.layout.end else []
+        marks += [LABEL] if section is Section.STATUS else []
+        marks = [mark for mark in marks if not any(map(mark.match, given))]
+        lines = [(n, line) for n, line in page.prose(slot.body, end) if line.strip()]
+        own = lines[0][0] if lines and not _SUBHEADING.match(lines[0][1]) else -1
+        cut = next((n for n, line in lines if n != own and any(m.match(line) for m in marks)), end)
+        kept = [
+            line
+            for number in range(slot.body, cut)
+            for line in [page.lines[number]]
+            if _SERVES_THE_PAGE.match(line) and number not in page.fenced and line not in given
+        ]
+        return self.document.content_end(slot.body, cut), ["", *kept] if kept else []
 
     def _add_section(self, section: Section, text: str) -> None:
         layout = self.lesson.layout
