@@ -272,3 +272,16 @@ def test_record_commits_only_what_changed(learned):
     learned.lessons("verify", "--record")
     assert lesson(learned)["enforced"]
     assert learned.status == ""
+
+
+def test_a_forced_revert_that_restores_a_whole_old_file_is_not_todays_code(repo):
+    half = "\n    def half(value):\n        return value / 2\n"
+    start(repo, {"stats.py": BUGGY + half})
+    commit = repo.commit("Fix", {"stats.py": FIXED + half, TESTS: GOOD_TESTS})
+    tests = GOOD_TESTS.replace(
+        "assert mean([])", "assert 'half' not in mean.__globals__ or mean([])"
+    )
+    repo.commit(
+        "Regress", {"stats.py": "def mean(v, *_):\n    return sum(v) / len(v)\n", TESTS: tests}
+    )
+    repo.lessons("verify", "--fix", commit, "--strict", code=1)

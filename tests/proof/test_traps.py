@@ -166,8 +166,11 @@ def test_a_failed_subtest_counts(repo):
         "import stats\n    def test_new(): assert stats.mean([1], default=0) == 1",
         "import stats\n    def test_new(): assert stats.mean([1], 0) == 1",
         "def test_new(monkeypatch): monkeypatch.setattr('stats.safe', None)",
+        "import stats\n    def test_new(): assert hasattr(stats, 'safe')",
+        "import subprocess as s\n"
+        "    def test_new(): s.check_call(['python', '-c', 'from stats import safe'])",
     ],
-    ids=["import", "attribute", "keyword", "positional", "patched"],
+    ids=["import", "attribute", "keyword", "positional", "patched", "asked", "subprocess"],
 )
 def test_a_test_that_only_needs_a_new_name_is_import_only(repo, use):
     start(repo)
@@ -293,4 +296,13 @@ def test_a_project_that_pytest_itself_imports_is_loaded_afresh_for_each_run(repo
     commit = repo.commit(
         "Fix", {"iniconfig/__init__.py": code + dedent(FIXED).encode(), TESTS: tests}
     )
+    assert verdict(repo.verify("--fix", commit)) == "proven head"
+
+
+def test_a_fix_in_a_module_named_like_a_test_is_not_called_vacuous(repo):
+    repo.commit("Start", {"test_tools.py": BUGGY, "other.py": ""})
+    tests = GOOD_TESTS.replace("from stats", "from test_tools")
+    commit = repo.commit("Fix", {"test_tools.py": FIXED, "other.py": "X = 1\n", TESTS: tests})
+    assert verdict(repo.verify("--fix", commit)) == "inconclusive empty-revert"
+    repo.commit("Say so", {".lessons.toml": "source = ['test_tools.py']\n"})
     assert verdict(repo.verify("--fix", commit)) == "proven head"

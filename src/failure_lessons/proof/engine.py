@@ -23,6 +23,12 @@ _Red = list[tuple[str, Failure]]
 
 def prove(bench: Bench, case: Case) -> Result:
     result = Prover(bench, case).verdict()
+    kept = result.verdict is Verdict.VACUOUS and case.fix and reverts.left_in_place(bench, case.fix)
+    if kept:
+        detail = f"{kept} is named like a test and was not reverted, though it holds none"
+        result = replace(
+            result, verdict=Verdict.INCONCLUSIVE, at=None, reason=Reason.EMPTY_REVERT, detail=detail
+        )
     gone = tuple(Row(test, Outcome.MISSING) for test in case.deleted)
     if gone and result.verdict in (Verdict.VACUOUS, Verdict.UNLINKED):
         detail = f"{case.deleted[0]} came with the fix, and is not at HEAD"
@@ -140,6 +146,12 @@ class Prover:
             if method is Method.FORCED and (green or not self._known()):
                 break
             tried.add(tree)
+            if (
+                method is Method.FORCED
+                and self.origin
+                and reverts.revives(self.bench, self.origin, tree)
+            ):
+                continue
             trial = Trial(self.bench, method, self.bench.today, tree, self.tests, self.first)
             red, known = self._counted(trial)
             if red:

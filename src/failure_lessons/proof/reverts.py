@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from failure_lessons.code.kinds import Kind
-from failure_lessons.code.outline import may_hold_tests, with_tests_of
+from failure_lessons.code.kinds import Kind, looks_like_test
+from failure_lessons.code.outline import Outline, may_hold_tests, outline, with_tests_of
 from failure_lessons.git import history
 from failure_lessons.git.files import SUBMODULE, SYMLINK, Entry, read_blobs
 from failure_lessons.git.history import Change
@@ -89,6 +89,38 @@ def three_way(bench: Bench, origin: Origin, onto: str, favour: str | None = None
         elif not favour:
             return None
     return bench.workshop.edited(onto, entries)
+
+
+def revives(bench: Bench, origin: Origin, tree: str) -> bool:
+    """Whether `tree` brings back definitions that were deleted since the fix.
+
+    Settling a conflict can restore a whole old file, and that is no longer today's code.
+    """
+
+    def symbols(where: str, path: str) -> set[str]:
+        return set((outline(path, bench.files(where).read(path)) or Outline()).symbols)
+
+    return any(
+        symbols(tree, c.path) & symbols(origin.fixed, c.path) - symbols(bench.today, c.path)
+        for c in history.changes(bench.git, bench.today, tree)
+    )
+
+
+def left_in_place(bench: Bench, fix: Fix) -> str | None:
+    """A module that the fix changed, and that only its name keeps from being reverted."""
+    for change in history.changes(bench.git, fix.base, fix.tip) if fix.base else ():
+        folder, _, name = change.path.rpartition("/")
+        by_name = looks_like_test(name) and not looks_like_test(folder + "/")
+        if change.old and by_name and name.endswith(".py") and name != "conftest.py":
+            found = outline(change.path, bench.files(fix.tip).read(change.path))
+            if (
+                bench.kind_of(change.path) is Kind.TEST
+                and found
+                and found.symbols
+                and not found.tests
+            ):
+                return change.path
+    return None
 
 
 def with_todays_tests(bench: Bench, tree: str, *, except_in: frozenset[str] = frozenset()) -> str:
