@@ -20,6 +20,13 @@ SECRETS = {
     "s3cr3t!pw": "postgres://app:{}@db.internal/app",
     "hunter2!x": "DB_PASSWORD={}",
     "correct-h0rse": '{{"password": "{}"}}',
+    "S3cr3tPw1": "**Password:** `{}`",
+    "swordfish": "PGPASSWORD={} psql",
+    "S3cr3tPw2": "curl -s -u admin:{} there",
+    "S3cr3tPw3": "mysql -u root -p{}",
+    "S3cr3tPw4": "login --password {}",
+    BODY[:36]: "Cookie: session={}",
+    "ghp_" + BODY[:12]: "sed s/{}.../x/",
     "dXNlcjpwNHNz": "Authorization: Basic {}",
 }
 HARMLESS = [
@@ -29,6 +36,8 @@ HARMLESS = [
     "API_KEY=<your-key>",
     "Authorization: Bearer $TOKEN",
     "https://user:${PASSWORD}@host/",
+    "secret: kubernetes.io/tls",
+    "user@example.com, getty@tty1.service and GET /Users/123",
     "The token: expired.",
     "src/home/page.py and @pytest.mark.skip",
     "left-pad@1.3.0 and logo@2x.png",

@@ -44,7 +44,8 @@ def _quoted_secret(value: str) -> bool:
 
 def _bare_secret(value: str) -> bool:
     """Unquoted, a value is more often a variable, a call or a word of prose."""
-    return _real(value) and not _CODE.fullmatch(value.rstrip(".:)")) and not value.startswith("/")
+    is_path = value.startswith("/") or re.fullmatch(r"[a-z.-]+(?:/[a-z.-]+)+", value)
+    return _real(value) and not _CODE.fullmatch(value.rstrip(".:)")) and not is_path
 
 
 def _mixed(value: str) -> bool:
@@ -55,8 +56,17 @@ def _credential(value: str) -> bool:
     return _real(value) and not re.fullmatch(r"[A-Za-z][a-z_-]*\.?|[A-Z_]+", value)
 
 
+def _word(value: str) -> bool:
+    """After ``PASSWORD=`` in a shell, even a plain word is the value, unless it is a name."""
+    return _real(value) and not re.fullmatch(r"[A-Z_]+|\w+(?:\.\w+)+|.*[(\[].*", value)
+
+
 def _person(value: str) -> bool:
-    return not re.match(r"(?i)(?:git|no-?reply)@|.*@\dx\.", value)
+    return not re.match(
+        r"(?i)(?:git|no-?reply)@|.*@\dx\.|.*\.(?:service|socket|timer)$"
+        r"|(?:user|you|me|name|test|foo|email)@example\.",
+        value,
+    )
 
 
 _START = r"(?<![\w-])"
@@ -112,9 +122,37 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         _bare_secret,
     ),
     (
+        SECRET,
+        "part of a token",
+        _START
+        + r"(?:gh[pousr]_|sk-(?:ant|proj)-|[sr]k_live_|xox[bp]-|glpat-|AKIA|AIza)[\w-]{8,255}",
+        _mixed,
+    ),
+    (
+        SECRET,
+        "password",
+        _KEY + r"[*_]{0,2}:[*_]{0,2} {1,4}`(?P<value>[^\s`]{6,200})`",
+        _bare_secret,
+    ),
+    (
+        SECRET,
+        "password",
+        r"(?:PASSWORD|_PASS|_PWD)=(?P<value>[^\s\"'`;&/=][^\s\"'`;&]{3,200})",
+        _word,
+    ),
+    (
+        SECRET,
+        "password",
+        r"(?:--password |\bcurl [^\n]{0,200}?(?:-u|--user) [^\s:]{1,100}:|\bmysql [^\n]{0,200}? -p)"
+        r"(?P<value>[^\s\"'`]{6,200})",
+        _bare_secret,
+    ),
+    (SECRET, "cookie", r"(?i:\bcookie): [\w.-]{1,60}=(?P<value>[\w%.+/=-]{20,4000})", _mixed),
+    (
         PRIVATE,
         "home path",
-        r"(?:(?<![\w.~}>-])/(?:Users|home)/|\b[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})\w[\w.-]{0,63}",
+        r"(?:(?<![\w.~}>-])(?<!GET )(?<!PUT )(?<!POST )(?<!DELETE )/(?:Users|home)/"
+        r"|\b[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})\w[\w.-]{0,63}",
         bool,
     ),
     (
