@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from harness import ROOT
 from stories import INDEX, TESTS, TOPIC, VACUOUS_TESTS, lesson, page, section, start, written
 
 from failure_lessons.checks.findings import CODES
@@ -243,3 +244,53 @@ def test_an_address_in_a_tests_title_is_not_private(repo):
     files = {"a.test.js": "test('takes someone@example.com', () => {});\n"}
     base(repo, written(Related_tests="- `a.test.js::takes someone@example.com`"), files=files)
     assert findings(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("~~Resolved~~ Reopened", "Unresolved"),
+        ("- [ ] Resolved\n- [x] Unresolved", "Unresolved"),
+        ("Resolved? Not yet.", None),
+        ("Resolved / Partially mitigated / Unresolved", None),
+    ],
+)
+def test_a_withdrawn_status_is_not_resolved(repo, text, status):
+    base(repo, written(Status=text, Root_cause="~~Confirmed~~ Open hypothesis."))
+    assert (lesson(repo)["status"], lesson(repo)["confidence"]) == (status, "Open hypothesis")
+
+
+def test_sound_text_has_no_finding(repo):
+    one = written(
+        "UTF-8: names are cut",
+        Related_code="- `stats.py` sends `application/json`",
+        Related_tests=None,
+        Verification="Removed the old `test_legacy`; ran `tests.test_a.Sub.test_it`.",
+    )
+    tests = "class Base:\n    def test_it(self): pass\nclass Sub(Base): pass\n"
+    schema = (ROOT / "tests/samples/lessons/nonlesson-readme-fenced-schema.md").read_bytes()
+    files = {"tests/test_a.py": tests, "Failure-lessons/CONTRIBUTING.md": schema}
+    base(repo, one, written("UTF-8: marks are lost", Prevention_rule="Keep marks."), files=files)
+    assert [f["code"] for f in findings(repo) if f["path"] == HARBOUR] == ["missing-section"]
+    assert "unreadable" not in codes(repo)
+
+
+def test_a_star_import_or_a_readable_neighbour_hides_nothing(repo):
+    table = "## Tides\n\n| | |\n|-|-|\n| Root cause | a |\n| Fix | b |\n| Status | c |\n"
+    base(repo, written(), table, files={TESTS: "from stats import *\n"})
+    assert codes(repo) == ["missing-test", "unreadable"]
+
+
+def test_the_baseline_follows_a_reworded_title(repo):
+    start(repo, {HARBOUR: page(written(Impact=None))})
+    repo.lessons("init")
+    repo.replace(HARBOUR, "in one berth", "in a single berth")
+    repo.lessons("index")
+    assert codes(repo) == []
+
+
+def test_fix_leaves_an_installed_packages_path_and_a_clean_index_alone(repo):
+    trace = f"/home/someone/.venv/lib/site-packages/other/{TESTS}"
+    base(repo, written(Impact=None, Context=trace))
+    repo.lessons("check", "--fix", code=1)
+    assert (section(repo, "Context", "two"), repo.git("diff", "--cached")) == (trace, "")

@@ -189,3 +189,24 @@ def test_without_the_driver_index_repairs_the_generated_parts(repo, style):
     assert "<<<<<<<" not in repo.read(INDEX) + repo.read(TEST_MAP)
     assert repo.read(INDEX).count("| Left") == 2
     repo.lessons("index", "--check")
+
+
+def test_a_status_is_corrected_only_in_a_lessons_own_row_and_keeps_its_remark(repo):
+    index = """
+        | Lesson | Status | Related | Document |
+        |---|---|---|---|
+        | Two boats | Resolved | [FL-002](harbour.md#fl-002-late-tide) | [here](harbour.md) |
+        | Slow water | Resolved on two piers | | [there][tide] |
+
+        | Action | Lesson | Status |
+        |---|---|---|
+        | Write a runbook | FL-001 | Open |
+
+        [tide]: harbour.md#fl-002-late-tide
+    """
+    lessons = written("FL-001: Two boats"), written("FL-002: Late tide", Status="Unresolved")
+    start(repo, {INDEX: index, HARBOUR: page(*lessons)})
+    said = "Resolved on two piers"
+    expected = repo.read(INDEX).replace(said, f"Unresolved (was: {said})")
+    repo.lessons("index")
+    assert repo.read(INDEX).startswith(expected + "\n## Rules")

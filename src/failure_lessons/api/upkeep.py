@@ -55,12 +55,12 @@ def repair(project: Project) -> Saved:
     """Never commits. Beside staged work, it stages the pages that had no other changes."""
     repo = project.repo
     edited = set(repo.git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+    preparing = repo.uncommitted() - edited
 
     def plan(base: Base) -> Change:
         return Change("", repaired(base), reindex=bool(base.documents))
 
     saved = save(project, plan, Mode.WRITE)
-    preparing = repo.uncommitted() - edited
     if saved.files and preparing and not repo.in_hook and edited.isdisjoint(saved.files):
         committing.stage(repo, list(saved.files))
         return replace(saved, mode=Mode.STAGE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -73,6 +74,8 @@ class Resolver:
         return Found(problem=f"{path} has no test `{name}`{_hint(name, list(found.tests))}")
 
     def _anywhere(self, name: str) -> Found:
+        if re.fullmatch(r"\w+(?:\.\w+){2,}", name):  # as unittest names a test
+            name = "::".join(name.split(".")[-2:])
         word = name.replace(".", "::").rpartition("::")[2].partition("[")[0].partition("/")[0]
         holders = [path for path, data in self._test_files.items() if word.encode() in data]
         ids = [
@@ -81,6 +84,14 @@ class Resolver:
             for found in [self._outline(path)]
             for test in (_ids(path, found, name) if found else [f"{path}::{name}"])
         ]
+        if not ids and "::" in name:  # it may be inherited
+            outlines = ((path, self._outline(path)) for path in self._test_files)
+            group = name.rpartition("::")[0]
+            ids = [
+                f"{p}::{name}"
+                for p, o in outlines
+                if o and group in o.symbols and o.may_have_test(name)
+            ]
         return Found(tuple(ids), "" if ids else f"no test file has a test `{name}`")
 
     def _no_file(self, path: str) -> Found:

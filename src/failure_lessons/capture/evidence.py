@@ -37,7 +37,7 @@ def _symptom(result: Result) -> str:
         assert row.failure is not None
         distinct.setdefault(row.failure.kind, (row.id, row.failure))
     parts = [
-        f"With the fix reverted, {code(test)} fails:\n\n{fence(trimmed(failure))}"
+        f"With the fix reverted, {code(test)} failed:\n\n{fence(trimmed(failure))}"
         for test, failure in list(distinct.values())[:2]
     ]
     return "\n\n".join(parts) or NOT_RECORDED

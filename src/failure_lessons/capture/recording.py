@@ -20,6 +20,8 @@ from failure_lessons.proof.result import Case, Method, Result
 def from_verdict(result: Result, lesson: Lesson | None, fix: str | None = None) -> Generated:
     """For a new lesson, all that the proof shows. For an old one, only what it overturns."""
     fields = {Field.PROOF: str(result.proof), **({Field.FIX_COMMIT: code(fix)} if fix else {})}
+    if lesson and lesson.proof == result.proof:
+        del fields[Field.PROOF]  # a remark may stand beside it
     sections = evidence.from_proof(result)
     if lesson is None:
         return Generated(sections, fields, evidence.confirmation(result) or UNCONFIRMED)
@@ -28,6 +30,8 @@ def from_verdict(result: Result, lesson: Lesson | None, fix: str | None = None) 
         return Generated(fields=fields)  # no answer today takes nothing from what was once shown
     # A test that has gone bad does not undo what was once seen of the bug and of its cause.
     seen = not is_blank(lesson.sections.get(Section.SYMPTOM, ""))
+    if fix and result.verdict is Verdict.VACUOUS:
+        return Generated(sections, fields, UNCONFIRMED)
     if result.verdict is not Verdict.PROVEN or (was_proven and seen and not fix):
         del sections[Section.SYMPTOM]
         return Generated(sections, fields, UNCONFIRMED if fix else None)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import posixpath
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 
 from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import Finding
 from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.document import STANDING_FILES
 from failure_lessons.lesson.model import FORMAT
 from failure_lessons.redact import SECRET, redact
 
@@ -20,8 +22,12 @@ def baseline_path(base: Base) -> str:
 
 def _key(finding: Finding) -> tuple[str, ...]:
     """Free of line numbers, so that a finding is still known when the text above it grows."""
-    where = finding.lesson or posixpath.basename(finding.path)
-    return where, finding.code, redact(finding.subject)
+    return (
+        posixpath.basename(finding.path),
+        finding.lesson or "",
+        finding.code,
+        redact(finding.subject),
+    )
 
 
 def encode(findings: Iterable[Finding]) -> bytes:
@@ -34,12 +40,28 @@ def new_findings(base: Base, findings: Sequence[Finding]) -> list[Finding]:
     path = baseline_path(base)
     data = base.files.read(path) if path in base.paths else None
     try:
-        known = Counter(map(tuple, json.loads(data)["findings"] if data else ()))
+        rows = json.loads(data)["findings"] if data else ()
+        known = Counter(_today(base, rows))
     except (ValueError, LookupError, TypeError):
         raise LessonsError(
             f"{path} is damaged. Restore it, or record it anew with `lessons init --baseline`."
         ) from None
     return _beyond(known, findings)
+
+
+def _today(base: Base, rows: Sequence[Sequence[str]]) -> Iterator[tuple[str, ...]]:
+    """The rows, following a lesson to another file, or to the ID that a reworded title gives it."""
+    files = {lesson.id: posixpath.basename(lesson.path) for lesson in base.lessons}
+    uses = Counter(lesson.id for lesson in base.lessons)
+    listed = {row[1] for row in rows}
+    heirs: dict[str, str] = {}
+    for file, gone in {(row[0], row[1]) for row in rows if row[1] and row[1] not in files}:
+        fresh = [name for name, own in files.items() if own == file and name not in listed]
+        heirs[gone] = next(iter(get_close_matches(gone, fresh, 1, 0.5)), gone)
+    for file, name, code, subject in rows:
+        name = heirs.get(name, name)
+        in_index = file.lower() in map(str.lower, STANDING_FILES)
+        yield file if in_index or uses[name] > 1 else files.get(name, file), name, code, subject
 
 
 def added_since(earlier: Iterable[Finding], findings: Sequence[Finding]) -> list[Finding]:

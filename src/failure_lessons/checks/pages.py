@@ -17,7 +17,10 @@ from failure_lessons.lesson.text import Text, UnreadableError
 from failure_lessons.lesson.vocabulary import section_named
 from failure_lessons.redact import SECRET, Leak, find_leaks
 
-_NAMED_LINE = re.compile(r"[\s#*_>\d.-]*+(?:<h\d>)?([A-Za-z ]{3,40})(?:[:*_<]|\s*$)")
+_NAMED_LINE = re.compile(r"[\s#*_>|\d.-]*+(?:<h\d>)?([A-Za-z ]{3,40})(?:[:*_<|]|\s*$)")
+_ABOUT_THE_FORMAT = re.compile(
+    r"(?i)\b(?:template|schema|sections|structure|how to|(?:lesson|entry) format)\b"
+)
 _OWNER = re.compile(r"(?i)\W*(?:owner|approver|author|maintainer|contact)s?\W{0,4}:")
 _TELLING = {Section.ROOT_CAUSE, Section.RULE, Section.SYMPTOM, Section.WHAT_HAPPENED}
 
@@ -32,35 +35,37 @@ def unreadable(base: Base) -> Iterator[Finding]:
             )
         for number in document.page.unclosed[:1]:
             yield Finding(path, number + 1, "unclosed-block", "this fence or comment never closes")
-        if document.is_topic and not document.lessons:
-            yield from _without_lessons(document)
+        if document.is_topic:
+            yield from _outside_lessons(document)
         for lesson in document.lessons:
             if lesson.format > FORMAT:
                 said = f"is in format {lesson.format}; upgrade failure-lessons to change it"
                 yield Finding.on(lesson, lesson.line, "newer-format", f"{lesson.id} {said}")
 
 
-def _without_lessons(document: Document) -> Iterator[Finding]:
-    page = document.page
+def _outside_lessons(document: Document) -> Iterator[Finding]:
+    page, headings = document.page, {heading.start: heading for heading in document.page.headings}
     prose = [(n, line) for n, line in page.prose(document.front_matter.lines) if line.strip()]
-    if len(prose) <= min(len(page.headings), 1) and not page.fences:
+    if len(prose) <= min(len(headings), 1) and not page.fences:
         yield Finding(document.path, 1, "empty-file", "holds nothing; write a lesson or delete it")
+    read = {n for le in document.lessons for n in range(le.layout.start, le.layout.end)}
+    if any(_ABOUT_THE_FORMAT.search(h.text) for n, h in headings.items() if n not in read):
+        return
     # Sections in a fence are a template, unless the fence is all that the page holds.
-    fenced = not [n for n, _ in prose if n not in {h.start for h in page.headings}]
-    lines = list(enumerate(page.lines)) if fenced else prose
+    fenced = all(number in headings for number, _ in prose)
     named = {
         section: number
-        for number, line in reversed(lines)
+        for number, line in reversed(list(enumerate(page.lines)) if fenced else prose)
+        if number not in read
         if (found := _NAMED_LINE.match(line)) and (section := section_named(found[1]))
     }
     if len(named) >= 3 and not _TELLING.isdisjoint(named):
         first = min(named.values())
-        titled = any(h.start < first and not section_named(h.text) for h in page.headings)
+        titled = any(n < first and not section_named(h.text) for n, h in headings.items())
         cause = "its sections are not headings below its title, or bold labels"
         cause = "it is inside a code fence" if fenced else cause if titled else "it has no title"
-        yield Finding(
-            document.path, first + 1, "unreadable", f"this looks like a lesson, but {cause}"
-        )
+        said = f"this looks like a lesson, but {cause}"
+        yield Finding(document.path, first + 1, "unreadable", said)
 
 
 def conflict_markers(base: Base) -> Iterator[Finding]:

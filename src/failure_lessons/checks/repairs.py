@@ -14,12 +14,13 @@ from failure_lessons.lesson import tables
 from failure_lessons.lesson.document import Document
 from failure_lessons.lesson.links import relative
 from failure_lessons.lesson.model import FORMAT, NOT_RECORDED, Section
-from failure_lessons.lesson.relinking import again, bullets
+from failure_lessons.lesson.relinking import again, listed_tests
 from failure_lessons.lesson.splice import Edit, apply_edit
 
 _HOME_PATH = re.compile(
     r"(?:file://)?(?:(?<![\w.~-])/(?:Users|home)|/?\b[A-Za-z]:[\\/]Users)[\\/][^\s`'\"()<>\[\]|#:,]+"
 )
+_INSTALLED = re.compile(r"-packages|node_modules|[\\/](?:\.cargo|\.?venv|vendor|go[\\/]pkg)[\\/]")
 
 
 def repaired(base: Base) -> dict[str, bytes]:
@@ -67,7 +68,7 @@ def _relative_paths(base: Base, page: Document) -> Document:
             if "/" in t or (n and parts[n - 1] == base.project.top.name)
         ]
         path = next((tail for tail in sure if base.files.exists(tail)), None)
-        if path is None:
+        if path is None or _INSTALLED.search(written):
             return found[0]
         in_link = found.string[: found.start()].endswith(("](", "](<"))
         return (relative(path, page.path) if in_link else path) + found[0][len(written) :]
@@ -110,7 +111,7 @@ def _added_sections(base: Base, page: Document) -> Document:
         if Section.STATUS in sections and lesson.status:
             sections[Section.STATUS] = lesson.status
         if Section.TESTS in sections and lesson.tests:
-            sections[Section.TESTS] = bullets(lesson.test_ids)
+            sections[Section.TESTS] = listed_tests(lesson.tests)
         if sections and lesson.format <= FORMAT:
             page = apply_edit(page, again(page, lesson), Edit(sections=sections))
     return page

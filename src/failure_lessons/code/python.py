@@ -193,7 +193,9 @@ def _open_prefixes(module: ast.Module, definitions: Sequence[_Definition]) -> It
             yield name
     for node in module.body:
         if isinstance(node, ast.ImportFrom):
-            imported = (alias.asname or alias.name for alias in node.names)
+            imported = [alias.asname or alias.name for alias in node.names]
+            if imported == ["*"] and "test" not in (node.module or "").lower():
+                continue
             yield from (
                 "" if n == "*" else n for n in imported if n.lower().startswith(("test", "*"))
             )

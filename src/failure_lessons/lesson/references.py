@@ -44,6 +44,8 @@ def parse_reference(text: str, line: int = 0) -> Reference | None:
 def _is_path(text: str) -> bool:
     if re.search(r"[*?<>|\"=]|^[/~#]|\.\.\.", text) or not re.search(r"\w", text):
         return False
+    if re.fullmatch(r"(?:application|text|image|audio|video|multipart)/[a-z0-9+-]+", text):
+        return False
     base = text.rpartition("/")[2]
     if " " in text:
         return bool(_EXTENSION.search(base))
@@ -111,6 +113,8 @@ def read_tests(lines: Lines, directory: str, *, strict: bool = False) -> tuple[R
                 if not strict or looks_like_test(named.path):
                     files.append(named)
                     path = named.path if named.name is None else path
+            elif strict and re.search(r"(?i)\b(?:old|removed|deleted|set)\s*$", before):
+                continue
             elif _names_a_test(text, before, under_file=bool(path)):
                 names.append(Reference(path, text.removesuffix("()"), number + 1))
         # "`Name` in `path`" puts the file last.

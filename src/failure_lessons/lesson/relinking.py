@@ -19,6 +19,11 @@ def bullets(ids: Sequence[str]) -> str:
     return "\n".join(f"- {inline.code(text)}" for text in ids)
 
 
+def listed_tests(tests: Sequence[Reference]) -> str:
+    """A name with no file is known for a test's only by the word before it."""
+    return "\n".join(f"- {'' if t.path else 'Test '}{inline.code(str(t))}" for t in tests)
+
+
 def again(document: Document, lesson: Lesson) -> Lesson:
     """The same lesson, after an edit that moved nothing above it."""
     return next(found for found in document.lessons if found.line == lesson.line)
@@ -29,7 +34,7 @@ def add_tests(document: Document, lesson: Lesson, ids: Sequence[str]) -> Documen
         return document
     text = lesson.sections.get(Section.TESTS)
     if text is None:  # they were read from the prose, which a list now takes over from
-        text = bullets([*lesson.test_ids, *ids])
+        text = listed_tests([*lesson.tests, *map(Reference.of, ids)])
     elif is_blank(text) or _NOTHING.fullmatch(text):
         text = bullets(ids)
     else:
@@ -40,7 +45,7 @@ def add_tests(document: Document, lesson: Lesson, ids: Sequence[str]) -> Documen
 def remove_test(document: Document, lesson: Lesson, test: Reference) -> Document:
     slot, number = lesson.layout.sections.get(Section.TESTS), test.line - 1
     if slot is None:
-        rest = bullets([str(other) for other in lesson.tests if other != test]) or NOT_RECORDED
+        rest = listed_tests([other for other in lesson.tests if other != test]) or NOT_RECORDED
         return apply_edit(document, lesson, Edit(sections={Section.TESTS: rest}))
     line = document.text.lines[number]
     alone = sum(other.line == test.line for other in lesson.tests) == 1
@@ -49,7 +54,7 @@ def remove_test(document: Document, lesson: Lesson, test: Reference) -> Document
     else:
         spans = [s for s in inline.CODE_SPAN.finditer(line) if _names(inline.span_text(s), test)]
         kept = line[: spans[-1].start()].rstrip(", ") + line[spans[-1].end() :] if spans else line
-        lines = [kept.rstrip()]
+        lines = [re.sub(r"(?:(?<=:)|(?<=\*\*)|(?<=^-)),", "", kept.rstrip(), count=1)]
     document = replace(document, text=document.text.splice(number, number + 1, lines))
     lesson = again(document, lesson)
     if lesson.sections.get(Section.TESTS, "").strip(" .,"):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-_ID = r"[A-Z][A-Z0-9]{0,15}(?:-[A-Z][A-Z0-9]{0,15}){0,4}-\d{1,6}[a-zA-Z]?"
+_STANDARD = r"(?:UTF|SHA|ISO|RFC|PEP|HTTP|TLS|AES|CRC|CVE|IEEE|LATIN)-"
+_ID = rf"(?!{_STANDARD})" + r"[A-Z][A-Z0-9]{0,15}(?:-[A-Z][A-Z0-9]{0,15}){0,4}-\d{1,6}[a-zA-Z]?"
 _BREAK = r"(?:\s*[:\u2013\u2014]\s*|\s+-\s+|\.\s+)"
 _KIND = r"(?i:failure[ -]lesson|lesson|post-?mortem|incident|failure|phase)"
 _PREFIX = re.compile(

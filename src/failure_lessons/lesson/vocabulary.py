@@ -100,10 +100,26 @@ def sections_in(heading: str) -> tuple[tuple[Section, ...], bool]:
 
 def read_status(text: str) -> Status | None:
     """The status in the leading phrase. What follows it is the author's remark."""
-    found = _STATUS.match(re.sub(r"^\W*status\b", "", plain(text[:200]).lower()))
-    return _STATUS_NAMES[found[1]] if found else None
+    said = re.sub(r"^\W*status\b", "", plain(_standing(text)[:200]).lower())
+    found = _STATUS.match(said)
+    if not found or said[found.end() :].startswith("?"):
+        return None
+    choices = re.match(r" *[/|] *(?:partially|unresolved|superseded)", said[found.end() :])
+    return None if choices else _STATUS_NAMES[found[1]]
 
 
 def read_confidence(text: str) -> Confidence | None:
+    text = _standing(text)
     found = CONFIDENCE_LEAD.match(text)
-    return Confidence(found["word"].capitalize()) if found else None
+    if not found or re.match(
+        r"[*_]*(?:\?| *[/|] *(?i:strongly|open|unknown))", text[found.end() :]
+    ):
+        return None
+    return Confidence(found["word"].capitalize())
+
+
+def _standing(text: str) -> str:
+    """The start of `text`, without what is struck out or left unticked."""
+    return re.sub(
+        r"(?m)~~[^~]{1,200}~~|^ *[-*] \[ \] .*\n?|(?<=[-*] )\[[xX]\]", "", text[:1000]
+    ).strip()

@@ -126,6 +126,8 @@ def _corrected(listing: Listing, entry: Entry, was: Lesson | None, page: str) ->
         cell, new = row.cell(number), wanted[column]
         if column is Column.STATUS and new and read_status(cell) not in (None, lesson.status):
             changes[number] = f"**{new}**" if cell.startswith("**") else new
+            if len(cell.split()) > 2:  # a remark beside it is the author's
+                changes[number] += f" (was: {cell})"
             contradicts = True
         elif not same_cell(cell, new):
             follows = (
@@ -174,6 +176,8 @@ def _new_row(listing: Listing, lesson: Lesson, page: str) -> str:
         cells[0] = wanted[Column.TITLE]
     if listing.entries and (number_of_id := listing.columns.get(Column.ID)) is not None:
         style = re.fullmatch(r"(\*\*|`)[^*`]+\1", listing.entries[-1].row.cell(number_of_id))
-        if style and cells[number_of_id] == lesson.id:
+        if all(entry.row.cell(number_of_id).isdigit() for entry in listing.entries):
+            cells[number_of_id] = ""  # the rows are counted, and this is no ID
+        elif style and cells[number_of_id] == lesson.id:
             cells[number_of_id] = f"{style[1]}{lesson.id}{style[1]}"
     return row_line(cells)

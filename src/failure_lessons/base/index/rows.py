@@ -33,6 +33,11 @@ class Column(Enum):
     TITLE = r".*\b(?:lesson|title|failure|name|incident|summary|problem)s?\b.*"
 
 
+# Such a table mentions lessons, but its rows, and so its statuses, are about something else.
+_OTHER_SUBJECT = re.compile(r"(?i)^\W*(?:actions?|tasks?|to.?dos?|follow.?ups?|assignee|due)\b")
+_DEFINITION = re.compile(r" {0,3}\[([^\]]+)\]: +<?([^\s>]+)")
+
+
 @dataclass(frozen=True)
 class Entry:
     row: Row
@@ -64,13 +69,14 @@ class Listing:
 def read_listings(index: Document, lessons: Sequence[Lesson]) -> list[Listing]:
     marked = Block.TABLE.within(index) or range(0)
     inside = {n for lesson in index.lessons for n in range(lesson.layout.start, lesson.layout.end)}
-    matcher = _Matcher(index.path, lessons)
+    matcher = _Matcher(index, lessons)
     found = []
     for table in tables(index.page):
         columns = _columns(table.header.cells)
         generated = table.header.number in marked
-        if generated or table.header.number not in inside:
-            entries = tuple(matcher.entries(table.rows, columns, generated))
+        about_work = any(_OTHER_SUBJECT.search(cell) for cell in table.header.cells)
+        if generated or not (about_work or table.header.number in inside):
+            entries = tuple(matcher.entries(table, columns, generated))
             named = len(columns) > 1 and not {Column.ID, Column.TITLE}.isdisjoint(columns)
             if generated or named or (columns and any(entry.certain for entry in entries)):
                 found.append(Listing(table, columns, entries, generated))
@@ -79,8 +85,10 @@ def read_listings(index: Document, lessons: Sequence[Lesson]) -> list[Listing]:
 
 def _columns(header: Sequence[str]) -> dict[Column, int]:
     found: dict[Column, int] = {}
-    for number, cell in enumerate(header):
+    for number, cell in enumerate(header[:40]):
         name = plain(cell[:100]).lower()
+        if "related" in name and "test" not in name:
+            continue
         meant = next((column for column in Column if re.fullmatch(column.value, name)), None)
         if meant:
             found.setdefault(meant, number)
@@ -92,8 +100,11 @@ def _title_key(text: str) -> str:
 
 
 class _Matcher:
-    def __init__(self, page: str, lessons: Sequence[Lesson]) -> None:
-        self._page = page
+    def __init__(self, index: Document, lessons: Sequence[Lesson]) -> None:
+        self._page = index.path
+        definitions = filter(None, map(_DEFINITION.match, index.text.lines))
+        self._defined = {found[1].lower(): found[2] for found in definitions}
+        self._others: set[int] = set()
         self._lessons = lessons
         self._by_anchor = {(lesson.path, lesson.anchor): lesson for lesson in lessons}
         self._by_id: dict[str, list[Lesson]] = defaultdict(list)
@@ -104,9 +115,10 @@ class _Matcher:
             self._by_title[_title_key(lesson.title)].append(lesson)
             self._by_file[lesson.path].append(lesson)
 
-    def entries(
-        self, rows: Sequence[Row], columns: dict[Column, int], generated: bool
-    ) -> Iterator[Entry]:
+    def entries(self, table: Table, columns: dict[Column, int], generated: bool) -> Iterator[Entry]:
+        rows, header = table.rows, enumerate(table.header.cells)
+        self._others = {n for n, name in header if re.search(r"(?i)related|also|supersed", name)}
+        self._others.update(columns[c] for c in (Column.RULE, Column.STATUS) if c in columns)
         named = {row.number: self._named(row, columns, generated) for row in rows}
         taken = {id(lesson) for lesson in named.values()}
         guesses = [
@@ -128,21 +140,27 @@ class _Matcher:
     def _targets(self, row: Row) -> list[tuple[str, str]]:
         """The pages and anchors that a row points to, also by a bare or a private path."""
         here = posixpath.dirname(self._page)
+        cells = [cell for number, cell in enumerate(row.cells) if number not in self._others]
+        line = re.sub(
+            r"\]\[([^\]]{1,100})\]",
+            lambda label: f"]({self._defined.get(label[1].lower(), '')})",
+            " ".join(cells),
+        )
         found = [
             (
                 link.path or f"{here}/{posixpath.basename(link.target.partition('#')[0])}",
                 link.anchor,
             )
-            for link in links_in(row.line, self._page)
+            for link in links_in(line, self._page)
         ]
-        bare = (re.fullmatch(r"`?(?:\S*/)?(\S+\.md)(?:#([^\s`]*))?`?", cell) for cell in row.cells)
+        bare = (re.fullmatch(r"`?(?:\S*/)?(\S+\.md)(?:#([^\s`]*))?`?", cell) for cell in cells)
         return found + [(f"{here}/{match[1]}", match[2] or "") for match in bare if match]
 
     def _named(self, row: Row, columns: dict[Column, int], generated: bool) -> Lesson | None:
         targets = self._targets(row)
         title = plain(row.cell(columns.get(Column.TITLE, 0)))
         linked = [self._by_anchor[target] for target in targets if target in self._by_anchor]
-        if linked:  # a rule in the row may link to other lessons
+        if linked:
             return next((le for le in linked if le.title == title), linked[0])
         split = split_title(title)
         names = [plain(row.cell(columns.get(Column.ID, 0))), split.id or "", title]
