@@ -88,13 +88,18 @@ def judged(base: Base, found: Iterable[Finding]) -> Iterator[Finding]:
     for finding in found:
         severity = chosen.get(finding.code, CODES[finding.code])
         lesson = lesson_at(base, finding.path, finding.line)
-        message = redact(finding.message)
+        message = _shown(finding.message)
         if severity == "off" or finding.code in _ignored(base, finding.path, lesson):
             continue
         if lesson and lesson.accepts(finding.code) and finding.code != SECRET:
             severity, message = WARNING, f"{message} (accepted)"
         name = finding.lesson or (lesson.id if lesson else None)
-        yield replace(finding, severity=severity, message=message, lesson=name and redact(name))
+        yield replace(finding, severity=severity, message=message, lesson=name and _shown(name))
+
+
+def _shown(text: str) -> str:
+    """Cut twice: a page of any length can end up in a title, and half a secret is not found."""
+    return redact(text[:1500])[:500]
 
 
 def _ignored(base: Base, path: str, lesson: Lesson | None) -> set[str]:

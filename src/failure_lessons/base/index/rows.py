@@ -153,7 +153,8 @@ class _Matcher:
             )
             for link in links_in(line, self._page)
         ]
-        bare = (re.fullmatch(r"`?(?:\S*/)?(\S+\.md)(?:#([^\s`]*))?`?", cell) for cell in cells)
+        short = (cell for cell in cells if len(cell) < 300)  # the pattern is quadratic
+        bare = (re.fullmatch(r"`?(?:\S*/)?(\S+\.md)(?:#([^\s`]*))?`?", cell) for cell in short)
         return found + [(f"{here}/{match[1]}", match[2] or "") for match in bare if match]
 
     def _named(self, row: Row, columns: dict[Column, int], generated: bool) -> Lesson | None:
