@@ -60,6 +60,7 @@ def test_the_cache_answers_until_something_that_matters_changes(learned, monkeyp
     assert not first["cached"]
     assert not learned.verify("--no-cache")["cached"]
     learned.lessons("edit", ID, "--set", "Impact=None.")
+    learned.run("pytest")  # its cache folder ignores itself, and changes on every run
     assert learned.verify()["cached"]
 
     changes = [

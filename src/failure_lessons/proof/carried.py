@@ -42,7 +42,9 @@ class Carried:
         packages = [p.rstrip("/") for p in (*ignored, *loose) if Path(p).name == _PACKAGES]
         roots, files = [], {}
         for root in (*ignored, *submodules):
-            if _PACKAGES not in root.split("/"):
+            # A folder that ignores itself, as environments and caches do, is listed entry by entry.
+            above = (repo.top / folder for folder in Path(root).parents[:-1])
+            if _PACKAGES not in root.split("/") and not any(map(_is_of_no_use, above)):
                 limited = root not in submodules
                 if found := _measure(repo.top, _walk(repo.top, root, limited), limited):
                     roots.append(root)
@@ -85,6 +87,10 @@ class Carried:
         return real
 
 
+def _is_of_no_use(folder: Path) -> bool:
+    return bool(_USELESS.fullmatch(folder.name)) or any((folder / n).exists() for n in _FOREIGN)
+
+
 def _facts(file: Path) -> tuple[int, int] | None:
     try:
         status = file.lstat()
@@ -100,7 +106,7 @@ def _walk(top: Path, path: str, skip_foreign: bool = True) -> Iterator[str]:
     try:
         if file.is_symlink() or file.is_file():
             yield path
-        elif file.is_dir() and not (skip_foreign and any((file / n).exists() for n in _FOREIGN)):
+        elif file.is_dir() and not (skip_foreign and _is_of_no_use(file)):
             for child in sorted(file.iterdir()):
                 yield from _walk(top, f"{path}/{child.name}", skip_foreign)
     except OSError:
