@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 
 SECRET = "secret"
 PRIVATE = "private"
@@ -172,18 +171,36 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
 )
 
 
-@cache
-def _compiled() -> list[tuple[str, str, re.Pattern[str], Callable[[str], bool]]]:
-    return [(code, what, re.compile(pattern), real) for code, what, pattern, real in _RULES]
+# Text that lacks all of a kind's words cannot hold it. Looking for words is far quicker.
+_NEEDS = {
+    "private key": "private key",
+    "cloud key": "akia,asia,aiza,ya29.,_v1_,gocspx-",
+    "forge token": "ghp_,gho_,ghu_,ghs_,ghr_,github_pat_,glpat-,glptt-,gldt-,glrt-,atbb",
+    "registry token": "npm_,pypi-ag,rubygems_,dckr_pat_,cio",
+    "chat token": "xox,xapp-,:aa,hooks",
+    "payment key": "k_live_,k_test_,whsec_,sq0,shpat_,shpss_",
+    "model-provider key": "sk-,hf_,gsk_,xai-",
+    "JWT": "eyj",
+    "URL password": "://",
+    "authorization header": "authorization,bearer ",
+    "password": "passw,passp,_pass=,_pwd=,secret,key,token,curl ,mysql ",
+    "part of a token": "ghp_,gho_,ghu_,ghs_,ghr_,sk-,k_live_,xox,glpat-,akia,aiza",
+    "cookie": "cookie: ",
+    "home path": "users,/home/",
+    "e-mail address": "@",
+    "agent session id": "session,conversation,thread,rollout,.claude/",
+}
 
 
 def find_leaks(text: str) -> list[Leak]:
     """The sensitive spans of `text`, in order. Overlapping ones are joined."""
-    found = []
-    for code, what, pattern, real in _compiled():
-        group = "value" if "value" in pattern.groupindex else 0
-        matches = (match for match in pattern.finditer(text) if real(match[group]))
-        found += [Leak(code, what, *match.span(group)) for match in matches]
+    found, lowered = [], text.lower()
+    for code, what, source, real in _RULES:
+        if any(word in lowered for word in _NEEDS[what].split(",")):
+            pattern = re.compile(source)
+            group = "value" if "value" in pattern.groupindex else 0
+            matches = (match for match in pattern.finditer(text) if real(match[group]))
+            found += [Leak(code, what, *match.span(group)) for match in matches]
     joined: list[Leak] = []
     for leak in sorted(found, key=lambda leak: leak.start):
         if joined and leak.start < joined[-1].end:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import lru_cache
 
 from failure_lessons.base.store import Base
 from failure_lessons.errors import LessonsError
@@ -97,6 +98,7 @@ def judged(base: Base, found: Iterable[Finding]) -> Iterator[Finding]:
         yield replace(finding, severity=severity, message=message, lesson=name and _shown(name))
 
 
+@lru_cache(maxsize=256)
 def _shown(text: str) -> str:
     """Cut twice: a page of any length can end up in a title, and half a secret is not found."""
     return redact(text[:1500])[:500]
