@@ -13,8 +13,8 @@ from stories import FIXED, INDEX, TESTS, TOPIC, VACUOUS_TESTS, fix, learn, start
     "existing", ["#!/bin/sh\nexec touch ran\n", "#!/usr/bin/env python\nopen('ran', 'w')\n"]
 )
 def test_the_plain_hook_keeps_the_one_that_was_there(learned, existing):
-    learned.git("config", "core.hooksPath", "../shared hooks")
-    file = learned.path.parent / "shared hooks" / "pre-commit"
+    learned.git("config", "core.hooksPath", "../team hooks")
+    file = learned.path.parent / "team hooks" / "pre-commit"
     file.parent.mkdir()
     file.write_text(existing)
     file.chmod(0o755)
