@@ -173,11 +173,15 @@ def test_a_hang_is_the_running_tests_and_the_build_is_not_on_its_clock(repo, tmp
 
 def test_a_crash_is_not_blamed_on_a_test_that_ran_beside_it(repo, monkeypatch):
     monkeypatch.setenv("GOFLAGS", "-parallel=2")
+    # The crash waits for the bystander to be running, or for a second when it runs alone.
+    wait = "select { case <-running: case <-time.After(time.Second): }"
+    crash = "done := make(chan int); go func() { done <- Mean() }(); <-done"
     tests = go_tests(
         "time",
-        TestBystander="t.Parallel(); time.Sleep(500 * time.Millisecond)",
-        TestEmpty="t.Parallel(); done := make(chan int); go func() { done <- Mean() }(); <-done",
+        TestBystander="t.Parallel(); close(running); time.Sleep(500 * time.Millisecond)",
+        TestEmpty=f"t.Parallel(); {wait}; {crash}",
     )
+    tests += "\nvar running = make(chan int)\n"
     assert reverted(repo, fix(repo, tests), "TestBystander", "TestEmpty") == [
         ("passed", []),
         ("failed", ["Crash: panic: runtime error: integer divide by zero"]),
