@@ -66,10 +66,11 @@ def learn(
     lesson = base.find(update) if update else None
 
     with audience.progress() as progress, open_bench(project, progress=progress) as bench:
-        if not (new or lesson):
-            stated = Story.of(repo.git, fix.commits).trailers() | answers
-            lesson, fix = lesson_of(bench, base, fix, stated)
         story = Story.of(repo.git, fix.commits)
+        if not (new or lesson):
+            lesson, own = lesson_of(bench, base, fix, story.trailers() | answers)
+            if own != fix:
+                fix, story = own, Story.of(repo.git, own.commits)
         draft = draft or _draft_of(drafts, fix)
         trailers = story.trailers()
         # A trailer was taken in when the lesson was written; the lesson may have been edited since.
@@ -81,21 +82,23 @@ def learn(
         keeper.draft = replace(keeper.draft, lesson=lesson.id if lesson else None, new=new)
         with keeper.on_failure():
             require_ready(project, mode)
-        study = Study.of(bench, fix, answers.tests, lesson)
+        study = Study.of(bench, fix, story, answers.tests, lesson)
 
     similar: list[Similar] = []
 
     def point_out(said: str) -> None:
-        fresh = [] if lesson else _similar(base, study, said)
-        audience.point_out([one for one in fresh if one.path not in {s.path for s in similar}])
-        similar.extend(one for one in fresh if one.path not in {s.path for s in similar})
+        shown = {one.path for one in similar}
+        found = [] if lesson else _similar(base, study, said)
+        fresh = [one for one in found if one.path not in shown]
+        audience.point_out(fresh)
+        similar.extend(fresh)
 
     keeper.draft = replace(keeper.draft, proof=str(study.result.proof))
     point_out(f"{answers.title or study.default_title} {answers.rule or ''}")
     with keeper.on_failure():
         if not (answers.rule or lesson) and audience.interview:
             for answer in audience.interview(study, answers):
-                keeper.add(answer)
+                keeper.draft = keeper.draft.with_answers(answer)
             answers = keeper.draft.answers
             point_out(f"{answers.title or ''} {answers.rule or ''}")
         if not (answers.rule or lesson):
@@ -119,10 +122,6 @@ class _Keeper:
     def __init__(self, drafts: Drafts, mode: Mode, draft: Draft) -> None:
         self._drafts, self._mode = drafts, mode
         self.draft = draft
-
-    def add(self, answers: Answers) -> None:
-        merged = self.draft.answers | answers
-        self.draft = replace(self.draft, answers=merged, title=merged.title or self.draft.title)
 
     def keep(self) -> Draft:
         if self._mode is not Mode.DRY_RUN:

@@ -23,7 +23,7 @@ from failure_lessons.lesson.model import Field, Lesson, Reference
 from failure_lessons.lesson.splice import Edit, apply_edit
 from failure_lessons.proof import reverts
 from failure_lessons.proof.bench import Bench, Progress, open_bench
-from failure_lessons.proof.cases import case_of, find_test
+from failure_lessons.proof.cases import case_of, existing_tests
 from failure_lessons.proof.defect import BadDefectError, Defect
 from failure_lessons.proof.discovery import case_for
 from failure_lessons.proof.engine import prove
@@ -45,7 +45,7 @@ def link(
     base = Base.on_disk(project)
     lesson = base.find(name)
     fix = find_fix(project, links.fix) if links.fix is not None else None
-    added = _existing(project, Resolver(project, base.files), links.tests)
+    added = existing_tests(project, base.files, links.tests, "{}. Correct --test.")
     _relinked(base, lesson, added, links.removed)  # so that a wrong id stops us before any run
 
     with open_bench(project, progress=progress) as bench:
@@ -84,13 +84,6 @@ def link(
     return save(project, plan, mode), result
 
 
-def _existing(project: Project, resolver: Resolver, typed: Sequence[str]) -> list[str]:
-    found = [find_test(project, resolver, test) for test in typed]
-    if problem := next((test.problem for test in found if not test.ids), None):
-        raise LessonsError(f"{problem}. Correct --test.")
-    return list(dict.fromkeys(test for tests in found for test in tests.ids))
-
-
 def _case(bench: Bench, base: Base, lesson: Lesson, fix: Fix | None, patch: bytes | None) -> Case:
     case = case_of(Resolver(bench.project, bench.files()), base, lesson)
     if fix:
@@ -115,7 +108,7 @@ def _relinked(base: Base, lesson: Lesson, added: Sequence[str], removed: Sequenc
     document, resolver = base.documents[lesson.path], Resolver(base.project, base.files)
     lesson = relinking.again(document, lesson)
     gone = [_linked(lesson, typed) for typed in removed]
-    kept = {t for test in lesson.tests if test not in gone for t in resolver.test(test).ids}
+    kept = resolver.tests(test for test in lesson.tests if test not in gone)
     new = [test for test in added if test not in kept]
     if len(gone) == len(new) == 1 and gone[0].path and gone[0].name and "::" in new[0]:
         renamed = relinking.rename(document, lesson, gone[0], Reference.of(new[0]))
@@ -145,7 +138,7 @@ def suggest_fixes(project: Project, name: str) -> tuple[Lesson, list[tuple[Commi
     lesson, head = base.find(name), project.repo.require_head()
     resolver = Resolver(project, base.files)
     found: dict[Commit, list[str]] = {}
-    for test in (t for reference in lesson.tests for t in resolver.test(reference).ids):
+    for test in resolver.tests(lesson.tests):
         path, _, name = test.partition("::")
         word = name.replace(" > ", "::").rpartition("::")[2].partition("[")[0].partition("/")[0]
         if commit := history.first_to_mention(git, head, path, word):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from failure_lessons.api import edit
 from failure_lessons.api.learn import Audience, Learned, learn
 from failure_lessons.base.change import Mode, Saved
@@ -14,8 +12,7 @@ from failure_lessons.errors import LessonsError
 
 
 def amend(project: Project, draft: Draft, answers: Answers, mode: Mode) -> Draft:
-    merged = draft.answers | answers
-    draft = replace(draft, answers=merged, title=merged.title or draft.title)
+    draft = draft.with_answers(answers)
     changed = (answers.values or answers.tests) and mode is not Mode.DRY_RUN
     return Drafts(project.repo).save(draft) if changed else draft
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -72,6 +73,10 @@ class Resolver:
         if found.may_have_test(name):
             return Found((f"{path}::{name}",))
         return Found(problem=f"{path} has no test `{name}`{_hint(name, list(found.tests))}")
+
+    def tests(self, references: Iterable[Reference]) -> list[str]:
+        """The full ids of those that exist."""
+        return [test for reference in references for test in self.test(reference).ids]
 
     def _anywhere(self, name: str) -> Found:
         if re.fullmatch(r"\w+(?:\.\w+){2,}", name):  # as unittest names a test

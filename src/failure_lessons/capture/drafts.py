@@ -31,6 +31,10 @@ class Draft:
     #: The verdict when it was drafted. Approval proves it again.
     proof: str | None = None
 
+    def with_answers(self, later: Answers) -> Draft:
+        merged = self.answers | later
+        return replace(self, answers=merged, title=merged.title or self.title)
+
 
 class Drafts:
     def __init__(self, repo: Repository) -> None:

@@ -45,7 +45,9 @@ class Study:
     defect: Defect | None
 
     @classmethod
-    def of(cls, bench: Bench, fix: Fix, named: Sequence[str], lesson: Lesson | None) -> Study:
+    def of(
+        cls, bench: Bench, fix: Fix, story: Story, named: Sequence[str], lesson: Lesson | None
+    ) -> Study:
         origin = reverts.origin_of(bench, fix)
         assert origin is not None
         merged = history.is_ancestor(bench.git, fix.tip, bench.head)
@@ -60,7 +62,7 @@ class Study:
         diff = history.patch(bench.git, origin.broken, origin.fixed, context=2)
         return cls(
             fix,
-            Story.of(bench.git, fix.commits),
+            story,
             touched_by(bench, origin),
             diff.decode("utf-8", "replace"),
             tuple(ran) if case.discovered else case.tests,
@@ -95,7 +97,7 @@ class Study:
             edit = self._edit(base, answers, lesson, lesson.path)
             document = apply_edit(base.documents[lesson.path], lesson, edit)
             lesson = relinking.again(document, lesson)
-            linked = _resolved(Resolver(base.project, base.files), lesson)
+            linked = Resolver(base.project, base.files).tests(lesson.tests)
             document = relinking.add_tests(
                 document, lesson, [t for t in self.tests if t not in linked]
             )
@@ -126,12 +128,8 @@ class Study:
         return revise(lesson, replace(generated, sections=sections), answers)
 
 
-def _resolved(resolver: Resolver, lesson: Lesson) -> list[str]:
-    return [test for reference in lesson.tests for test in resolver.test(reference).ids]
-
-
 def _chosen(bench: Bench, lesson: Lesson | None) -> list[str]:
     """The tests that a person linked, which stand in for those that the diff would suggest."""
     if lesson is None or is_ours(lesson, Section.TESTS):
         return []
-    return _resolved(Resolver(bench.project, bench.files()), lesson)
+    return Resolver(bench.project, bench.files()).tests(lesson.tests)

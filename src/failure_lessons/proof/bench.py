@@ -97,6 +97,10 @@ class Bench:
     def carried(self) -> Carried:
         return Carried.of(self.project.repo, self.files())
 
+    def patience(self, fixed: Run) -> float:
+        """How long the defect may run before it counts as a hang, given the run with the fix."""
+        return min(self.project.settings.timeout, 20 + 10 * fixed.seconds)
+
     def each(self, work: Callable[[_In], _Out], items: Sequence[_In]) -> list[_Out]:
         """`work` on every item, `jobs` at a time. Each thread has a scratch copy of its own."""
         return list(self._pool.map(work, items) if self.jobs > 1 else map(work, items))

@@ -10,6 +10,7 @@ from failure_lessons.base.references import Found, Resolver
 from failure_lessons.base.store import Base
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
+from failure_lessons.git.files import Files
 from failure_lessons.lesson.model import Lesson, Reference
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.fix import recorded_fix
@@ -30,7 +31,7 @@ def case_of(resolver: Resolver, base: Base, lesson: Lesson) -> Case:
     )
 
 
-def find_test(project: Project, resolver: Resolver, typed: str) -> Found:
+def _find_test(project: Project, resolver: Resolver, typed: str) -> Found:
     """A test id as typed: a bare name, or with a path from here or from the top."""
     path, _, name = typed.strip().partition("::")
     if not path or path.startswith("-") or not typed.isprintable():
@@ -48,9 +49,15 @@ def find_test(project: Project, resolver: Resolver, typed: str) -> Found:
     return resolver.test(Reference(path, name or None))
 
 
-def named_tests(bench: Bench, typed: Sequence[str]) -> list[str]:
-    resolver = Resolver(bench.project, bench.files())
-    found = [find_test(bench.project, resolver, test) for test in typed]
+def existing_tests(project: Project, files: Files, typed: Sequence[str], refusal: str) -> list[str]:
+    """The full ids of typed tests. `refusal` is the error for one that is absent, around ``{}``."""
+    resolver = Resolver(project, files)
+    found = [_find_test(project, resolver, test) for test in typed]
     if problem := next((test.problem for test in found if not test.ids), None):
-        raise LessonsError(f"at HEAD, {problem}. Commit the test, or correct --test.")
+        raise LessonsError(refusal.format(problem))
     return list(dict.fromkeys(test for tests in found for test in tests.ids))
+
+
+def named_tests(bench: Bench, typed: Sequence[str]) -> list[str]:
+    refusal = "at HEAD, {}. Commit the test, or correct --test."
+    return existing_tests(bench.project, bench.files(), typed, refusal)

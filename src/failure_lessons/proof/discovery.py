@@ -160,8 +160,7 @@ def _turning_red(bench: Bench, fix: Fix, candidates: Sequence[str]) -> list[str]
     if not passing:
         # They cannot run here. One is enough for the verdict to say that, and not "no test".
         return fixed.having(Outcome.FAILED, candidates)[:1]
-    limit = min(bench.project.settings.timeout, 20 + 10 * fixed.seconds)
-    broken = bench.run(origin.broken, passing, timeout=limit)
+    broken = bench.run(origin.broken, passing, timeout=bench.patience(fixed))
     return broken.having(Outcome.FAILED, passing)[:_FEW]
 
 

@@ -111,3 +111,8 @@ def path_of(test: str) -> str:
 
 def name_of(test: str) -> str:
     return test.partition("::")[2]
+
+
+def stem_of(path: str) -> str:
+    """A file's name up to its first dot, which its builds and its bytecode share."""
+    return path.rpartition("/")[2].partition(".")[0]

@@ -14,7 +14,16 @@ from failure_lessons.lesson.model import At, Verdict
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.blame import Additions
 from failure_lessons.proof.defect import Defect
-from failure_lessons.proof.outcomes import TIMEOUT, Failure, Outcome, Run, Stage, name_of, path_of
+from failure_lessons.proof.outcomes import (
+    TIMEOUT,
+    Failure,
+    Outcome,
+    Run,
+    Stage,
+    name_of,
+    path_of,
+    stem_of,
+)
 from failure_lessons.proof.result import Method, Reason, Result, Row
 from failure_lessons.proof.signature import Signature
 
@@ -49,8 +58,7 @@ class Trial:
 
     @cached_property
     def patience(self) -> float:
-        """How long the defect may run before it counts as a hang."""
-        return min(self.bench.project.settings.timeout, 20 + 10 * self.fixed.seconds)
+        return self.bench.patience(self.fixed)
 
     @cached_property
     def reverted(self) -> Run:
@@ -161,12 +169,12 @@ class Trial:
         if self.bench.project.settings.build or all(r and r.compiles for r in runners):
             return None
         scripts_built = any(_BUILD_OUTPUT.search(path) for path in self.bench.carried.files)
-        stems = {_stem(path) for path in self.bench.carried.files}
+        stems = {stem_of(path) for path in self.bench.carried.files}
         built = [
             path
             for path in self.files
             if _COMPILED.search(path)
-            or (not path.endswith(".py") and _stem(path) in stems)
+            or (not path.endswith(".py") and stem_of(path) in stems)
             or (scripts_built and re.search(r"\.[cm]?[jt]sx?$", path))
         ]
         if not built:
@@ -219,7 +227,3 @@ def digest_of(test: str, files: Files) -> str:
 
 def skip_note(test: str, reason: str | None) -> str:
     return f"{test} was skipped" + (f": {reason}" if reason else "")
-
-
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0]

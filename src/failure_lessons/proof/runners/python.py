@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import posixpath
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,6 +23,7 @@ from failure_lessons.proof.outcomes import (
     Stage,
     TestResult,
     path_of,
+    stem_of,
 )
 from failure_lessons.proof.processes import Finished, last_of
 from failure_lessons.proof.runners.contract import Host, Job, Runner
@@ -102,7 +102,7 @@ class PytestRunner(Runner):
             env |= dict.fromkeys(("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), environment)
             env["UV_NO_SYNC"] = "1"
         if job.watched:
-            env["LESSONS_WATCH"] = "/".join(map(_stem, job.watched))
+            env["LESSONS_WATCH"] = "/".join(map(stem_of, job.watched))
             env["LESSONS_WATCH_LOG"] = str(job.temp / "watched")
         return env
 
@@ -169,10 +169,6 @@ def _sudden_end(finished: Finished, stage: Stage) -> Failure:
     return Failure("", said[-1] if said else finished.tail(1), finished.tail(), Stage.BUILD)
 
 
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0]
-
-
 def _escape(job: Job) -> str | None:
     log = job.temp / "watched"
     notes = [line.split(" ", 1) for line in os.fsdecode(log.read_bytes()).splitlines()] if (
@@ -192,5 +188,5 @@ def _escape(job: Job) -> str | None:
 
 def _source_of(file: Path) -> Path:
     if file.parent.name == "__pycache__":
-        return file.parent.parent / f"{_stem(file.name)}.py"
+        return file.parent.parent / f"{stem_of(file.name)}.py"
     return file
