@@ -1,0 +1,1 @@
+"""The entry points that coding agents and pipelines call."""

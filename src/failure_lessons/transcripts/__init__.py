@@ -1,0 +1,1 @@
+"""What coding agents and pipelines did, read from their own records."""
