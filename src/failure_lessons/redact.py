@@ -217,8 +217,17 @@ def has_secret(text: str) -> bool:
 
 def redact(text: str) -> str:
     """`text` with each sensitive value replaced by a marker, and each home directory by ``~``."""
+    return _without(text, find_leaks(text))
+
+
+def without_secrets(text: str) -> str:
+    """For the user's own terminal, where their paths and addresses are no leak."""
+    return _without(text, [leak for leak in find_leaks(text) if leak.code == SECRET])
+
+
+def _without(text: str, leaks: list[Leak]) -> str:
     parts, at = [], 0
-    for leak in find_leaks(text):
+    for leak in leaks:
         marker = "~" if leak.what == "home path" else f"[redacted {leak.what}]"
         parts += [text[at : leak.start], marker]
         at = leak.end

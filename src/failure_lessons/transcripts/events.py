@@ -72,4 +72,6 @@ class Transcript:
     session: str | None = None
     #: The project's directory on the machine where it was recorded.
     root: str | None = None
+    #: The skill that the agent was following.
+    skill: str | None = None
     skipped_lines: int = 0
