@@ -11,7 +11,13 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.transcripts.events import Event, Transcript
 from failure_lessons.transcripts.formats import (
     claude_code,
+    claude_mpm,
+    codex,
+    devboy,
+    gemini,
+    lessonweaver,
     own,
+    shipwright,
 )
 from failure_lessons.transcripts.formats.contract import Format
 from failure_lessons.transcripts.formats.detection import HEAD_LINES, detect, head
@@ -20,6 +26,12 @@ from failure_lessons.transcripts.formats.source import Source
 
 FORMATS = (
     claude_code.FORMAT,
+    codex.FORMAT,
+    gemini.FORMAT,
+    devboy.FORMAT,
+    lessonweaver.FORMAT,
+    shipwright.FORMAT,
+    claude_mpm.FORMAT,
     own.FORMAT,
 )
 

@@ -93,8 +93,9 @@ class _Reader:
             type_ = block.get("type")
             if type_ == "tool_use":
                 self.tools.call(block, string(record.get("cwd")) or None)
-            elif type_ == "text" and not record.get("isApiErrorMessage"):
-                if text := string(block.get("text")).strip():
+            elif type_ == "text":
+                text = string(block.get("text")).strip()
+                if text and not record.get("isApiErrorMessage"):
                     yield Event(Kind.AGENT, at, time, text)
 
     def _user(

@@ -33,7 +33,7 @@ class Source:
     @contextmanager
     def text(self) -> Iterator[TextIO]:
         """Invalid bytes come as surrogates. Damaged compressed data ends the block early."""
-        with self.path.open("rb", buffering=CHUNK) as file:
+        with io.BufferedReader(io.FileIO(self.path), CHUNK) as file:
             if not file.peek(4).startswith(_ZSTD):
                 yield _decoded(file)
                 return
@@ -111,7 +111,7 @@ class Source:
             pass
 
 
-def _decoded(data: io.BufferedReader) -> TextIO:
+def _decoded(data: io.BufferedReader[Any]) -> TextIO:
     # PowerShell's redirection writes UTF-16.
     if data.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return io.TextIOWrapper(data, "utf-16", "replace", newline="\n")
