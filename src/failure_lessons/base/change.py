@@ -31,9 +31,12 @@ class Mode(Enum):
 @dataclass(frozen=True)
 class Change:
     subject: str
-    files: Mapping[str, bytes] = field(default_factory=dict)
+    #: None removes a file.
+    files: Mapping[str, bytes | None] = field(default_factory=dict)
     #: Bring the index up to date even if `files` changes nothing.
     reindex: bool = False
+    #: False for files that are no part of the base: the index and the README are then left alone.
+    of_lessons: bool = True
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,8 @@ class Saved:
     #: The lessons as they now are, or would be.
     base: Base
     subject: str = ""
-    #: Each changed file as it was (None if it is new) and as it is.
-    files: Mapping[str, tuple[bytes | None, bytes]] = field(default_factory=dict)
+    #: Each changed file as it was (None if it is new) and as it is (None if it is removed).
+    files: Mapping[str, tuple[bytes | None, bytes | None]] = field(default_factory=dict)
     commit: str | None = None
 
     @property
@@ -52,14 +55,19 @@ class Saved:
 
     @property
     def updated(self) -> list[str]:
-        return sorted(path for path, (old, _) in self.files.items() if old is not None)
+        return sorted(path for path, pair in self.files.items() if None not in pair)
+
+    @property
+    def removed(self) -> list[str]:
+        return sorted(path for path, (_, new) in self.files.items() if new is None)
 
     @property
     def diff(self) -> str:
         lines: list[str] = []
         for path, (old, new) in sorted(self.files.items()):
-            names = ("/dev/null" if old is None else f"a/{path}", f"b/{path}")
-            lines += difflib.unified_diff(_lines(old or b""), _lines(new), *names, lineterm="")
+            before = "/dev/null" if old is None else f"a/{path}"
+            after = "/dev/null" if new is None else f"b/{path}"
+            lines += difflib.unified_diff(_lines(old), _lines(new), before, after, lineterm="")
         return "\n".join(lines)
 
     def as_json(self) -> dict[str, object]:
@@ -86,14 +94,14 @@ def save(project: Project, plan: Callable[[Base], Change], mode: Mode) -> Saved:
         change = plan(base)
         dirty = repo.uncommitted(project.directory) if mode is Mode.COMMIT else set()
         wanted = _with_index(base, change, dirty)
-        files = {_real(project, path): data for path, data in wanted.items()}
+        files = {real_path(project, path): data for path, data in wanted.items()}
         pairs = {path: (base.files.read(path), data) for path, data in files.items()}
         saved = Saved(mode, base.changed(wanted), change.subject, pairs)
         if not files or mode is Mode.DRY_RUN:
             return saved
         if unguarded:
             for path, data in files.items():
-                journal.write_file(repo.top / path, data)
+                journal.put(repo, path, data)
             return saved
         if mode is Mode.COMMIT:
             require_ready(project, mode)
@@ -114,11 +122,11 @@ class UncommittedError(LessonsError):
     """A file that we must change holds work that our commit would sweep in."""
 
 
-def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str, bytes]:
+def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str, bytes | None]:
     project = base.project
     files = {path: data for path, data in change.files.items() if base.files.read(path) != data}
-    if not files and not change.reindex:
-        return {}
+    if not change.of_lessons or not (files or change.reindex):
+        return files
     if not base.documents and not base.unreadable:
         readme = templates.render(project, README, index=INDEX, test_map=TEST_MAP)
         files.setdefault(base.standing(README), readme.encode())
@@ -133,12 +141,12 @@ def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str,
         before = base.changed(dict.fromkeys(set(base.paths) - ours))
     files.update(update(before.changed(files), before).files)
     for path, data in files.items():
-        if len(data) > MAX_FILE_BYTES and not path.endswith((INDEX, TEST_MAP)):
+        if data and len(data) > MAX_FILE_BYTES and not path.endswith((INDEX, TEST_MAP)):
             raise LessonsError(f"{path} would pass the limit of 5 MB a file. Use another topic.")
     return {path: data for path, data in files.items() if base.files.read(path) != data}
 
 
-def _real(project: Project, path: str) -> str:
+def real_path(project: Project, path: str) -> str:
     """Where a write to `path` would land, which must be in the work tree."""
     real = (project.top / path).resolve()
     inside = real.is_relative_to(project.top) and real.relative_to(project.top).parts
@@ -147,12 +155,12 @@ def _real(project: Project, path: str) -> str:
     return "/".join(inside)
 
 
-def _commit(project: Project, files: Mapping[str, bytes], subject: str) -> str:
+def _commit(project: Project, files: Mapping[str, bytes | None], subject: str) -> str:
     repo, paths = project.repo, list(files)
     try:
         committing.stage(repo, paths)
         refusal = committing.commit_only(repo, paths, subject)
-        if refusal and any((repo.top / path).read_bytes() != files[path] for path in paths):
+        if refusal and any(journal.read(repo.top / path) != files[path] for path in paths):
             committing.stage(repo, paths)  # a hook reformatted them
             refusal = committing.commit_only(repo, paths, subject)
     except GitError as error:
@@ -165,8 +173,8 @@ def _commit(project: Project, files: Mapping[str, bytes], subject: str) -> str:
     return repo.require_head()
 
 
-def _lines(data: bytes) -> list[str]:
+def _lines(data: bytes | None) -> list[str]:
     try:
-        return Text.decode(data).lines
+        return Text.decode(data or b"").lines
     except UnreadableError:
         return ["(binary)"]

@@ -47,22 +47,24 @@ def recover(repo: Repository) -> None:
 
 
 @contextmanager
-def journalled(repo: Repository, files: Mapping[str, bytes], *, staged: bool) -> Iterator[None]:
+def journalled(
+    repo: Repository, files: Mapping[str, bytes | None], *, staged: bool
+) -> Iterator[None]:
     """Write the files for the length of the block. If it raises, they are put back."""
-    old = {path: _read(repo.top / path) for path in files}
+    old = {path: read(repo.top / path) for path in files}
     head = repo.head()
     entries = {path: [_pack(old[path]), _pack(new)] for path, new in files.items()}
     record = {"format": FORMAT, "head": head, "staged": staged, "files": entries}
     write_file(_file(repo), json.dumps(record).encode())
     try:
         for path, data in files.items():
-            write_file(repo.top / path, data)
+            put(repo, path, data)
         yield
     except BaseException:
         # An interrupt can come when the commit is already made, as during a post-commit hook.
         if repo.head() == head:
             for path, content in old.items():
-                _put_back(repo, path, content)
+                put(repo, path, content)
         if staged:
             committing.unstage(repo, list(files))
         _file(repo).unlink()
@@ -77,10 +79,10 @@ def _replay(repo: Repository) -> None:
     except (FileNotFoundError, ValueError, KeyError):
         return
     # A file that differs from what we wrote has been edited since, and is the user's.
-    ours = [p for p, (old, new) in files.items() if _read(repo.top / p) in (old, new)]
+    ours = [p for p, (old, new) in files.items() if read(repo.top / p) in (old, new)]
     if repo.head() == record["head"]:
         for path in ours:
-            _put_back(repo, path, files[path][0])
+            put(repo, path, files[path][0])
     for path in files:
         _temporary(repo.top / path).unlink(missing_ok=True)
     if record["staged"] and ours and not committing.unstage(repo, ours):
@@ -114,18 +116,19 @@ def _temporary(file: Path) -> Path:
     return file.with_name(f".{file.name[:50]}.lessons-tmp")
 
 
-def _put_back(repo: Repository, path: str, content: bytes | None) -> None:
+def put(repo: Repository, path: str, content: bytes | None) -> None:
+    """None removes the file, and the folders that this leaves empty."""
     file = repo.top / path
     if content is None:
         file.unlink(missing_ok=True)
         for folder in Path(path).parents[:-1]:
             with suppress(OSError):
                 (repo.top / folder).rmdir()
-    elif _read(file) != content:
+    elif read(file) != content:
         write_file(file, content)
 
 
-def _read(file: Path) -> bytes | None:
+def read(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 

@@ -25,7 +25,8 @@ def tell_text(saved: Saved, unchanged: str, *, err: bool = False) -> None:
         show(saved.diff)
         note("A dry run: nothing was written.")
     else:
-        for verb, paths in (("Created", saved.created), ("Updated", saved.updated)):
+        changed = {"Created": saved.created, "Updated": saved.updated, "Removed": saved.removed}
+        for verb, paths in changed.items():
             for path in paths:
                 show(f"{verb} {path}")
         if saved.commit:
