@@ -1,0 +1,1 @@
+"""Put our hooks into a coding agent's settings, and take them out again."""

@@ -1,0 +1,104 @@
+"""`init --agent`, and `--undo`."""
+
+import json
+import shutil
+
+import pytest
+
+from failure_lessons.agents.install.agents import AGENTS
+
+CLAUDE, CODEX = ".claude/settings.json", ".codex/hooks.json"
+SETTINGS = AGENTS["claude"].files[0]
+THEIRS = {
+    "env": {"GREETING": "grüß 你好"},
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]},
+    "model": "x",
+}
+
+
+def written(**style):
+    return json.dumps(THEIRS, ensure_ascii=False, **style)
+
+
+def commands(data, event):
+    return [h["command"] for group in json.loads(data)["hooks"][event] for h in group["hooks"]]
+
+
+@pytest.mark.parametrize(
+    "original",
+    [
+        (written(indent=4) + "\n").encode(),
+        written(indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
+        written(separators=(",", ":")).encode(),
+        written(indent=2).encode("utf-16"),
+        b'{ "a" : 1.50, "b": "\\u00e9}", "a": [ ] }\n\n',
+    ],
+)
+def test_only_our_entries_are_added_and_removed(original):
+    installed = SETTINGS.added(original)
+    rest = iter(installed)
+    assert all(byte in rest for byte in original)
+    assert "lessons hook Stop" in commands(installed, "Stop")[-1]
+    assert SETTINGS.added(installed) == installed
+    assert SETTINGS.removed(installed) == original
+
+
+def test_our_entries_are_laid_out_like_the_rest():
+    installed = SETTINGS.added(written(indent="\t").replace("\n", "\r\n").encode()).decode()
+    relaid = json.dumps(json.loads(installed), indent="\t", ensure_ascii=False)
+    assert installed == relaid.replace("\n", "\r\n")
+
+
+def test_undo_keeps_what_was_added_beside_our_entries():
+    settings = json.loads(SETTINGS.added(None))
+    settings["hooks"]["Stop"][0]["hooks"].append({"command": "say done"})
+    settings["hooks"]["SessionEnd"][0]["hooks"][0]["command"] = "uv run lessons hook SessionEnd"
+    edited = json.dumps(settings).encode()
+    assert SETTINGS.added(edited) == edited
+    left = SETTINGS.removed(edited)
+    assert list(json.loads(left)["hooks"]) == ["Stop", "SessionEnd"]
+    assert commands(left, "Stop") == ["say done"]
+
+
+def test_installing_and_undoing_are_each_one_commit(repo):
+    original = b'{"hooks": { "Stop": [] }}'
+    start = repo.commit("Start", {CLAUDE: original})
+    both = ("init", "--agent", "claude", "--agent", "codex")
+    assert "lessons hook SessionEnd" in repo.lessons(*both, "--dry-run").out
+    assert (repo.head, repo.status) == (start, "")
+
+    reply = repo.lessons(*both, "--json")
+    assert "/hooks" in reply.err
+    assert (reply.json["updated"], reply.json["commit"]) == ([CLAUDE], repo.head)
+    assert repo.git("show", "--format=", "--name-only").split() == [CLAUDE, CODEX]
+    assert "PostToolUseFailure" not in repo.read(CODEX)
+    assert repo.lessons(*both, "--json").json["commit"] is None
+
+    assert f"Removed {CODEX}" in repo.lessons(*both, "--undo").out
+    assert (repo.path / CLAUDE).read_bytes() == original
+    assert not (repo.path / ".codex").exists()
+    assert repo.status == ""
+
+
+def test_ignored_or_edited_settings_are_written_and_not_committed(repo):
+    repo.commit("Start", {".gitignore": ".claude/\n"})
+    repo.write({CODEX: '{"mine": true}'})
+    repo.lessons("init", "--agent", "claude", "--agent", "codex")
+    assert repo.git("ls-files", CLAUDE, CODEX) == ""
+    assert commands(repo.read(CLAUDE), "Stop") == commands(repo.read(CODEX), "Stop")
+
+
+@pytest.mark.parametrize("text", ['{"hooks": {},}', "[]", '{"hooks": {"Stop": {}}}'])
+def test_bad_settings_stop_everything(repo, text):
+    repo.commit("Start", {CODEX: text})
+    assert CODEX in repo.refuses("init", "--agent", "claude", "--agent", "codex")
+
+
+def test_undo_needs_an_agent(repo):
+    assert "--agent" in repo.refuses("init", "--undo")
+
+
+def test_the_command_is_silent_where_we_are_not_installed(repo):
+    (command,) = commands(SETTINGS.added(None), "Stop")
+    reply = repo.run(shutil.which("sh"), "-c", command, env={"PATH": str(repo.path)})
+    assert (reply.code, reply.out, reply.err) == (0, "", "")
