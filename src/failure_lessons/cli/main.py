@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from failure_lessons import __version__
+from failure_lessons.agents.hooks.usage import is_hook
 from failure_lessons.errors import LessonsError
 
 # Each command is the module `cli.commands.<name>`, imported only when it runs.
@@ -30,6 +31,10 @@ GROUPS = {
         "edit": "Change a lesson's text.",
         "link": "Tie a lesson to its fix, tests or defect patch.",
         "index": "Bring the index, the rules and the test map up to date.",
+    },
+    "Agents": {
+        "extract": "Propose lessons from an agent's transcript; change nothing.",
+        "hook": "Draft lessons as an agent or a pipeline works; always exit 0.",
     },
     "Start": {
         "init": "Create Failure-lessons/, or adopt the one that is there.",
@@ -54,7 +59,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(6), text) for name, text in commands.items()])
+                formatter.write_dl([(name.ljust(7), text) for name, text in commands.items()])
 
 
 @click.group("lessons", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -67,6 +72,11 @@ def lessons(context: click.Context, directory: Path | None) -> None:
 
 
 def run(arguments: list[str]) -> int:
+    if is_hook(arguments):
+        from failure_lessons.agents.hooks import entry
+
+        entry.run(arguments)
+        return 0
     try:
         code = lessons.main(arguments, "lessons", standalone_mode=False)
         sys.stdout.flush()

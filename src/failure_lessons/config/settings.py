@@ -29,6 +29,7 @@ class Settings:
     build: tuple[str, ...] = ()
     source: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
+    forward: tuple[str, ...] = ()
     severity: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -68,7 +69,7 @@ def _settings(table: Any, name: str) -> Settings:
     values: dict[str, Any] = {
         key: tuple(v) if isinstance(v, list) else v for key, v in dict(table or {}).items()
     }
-    for key in ("command", "wrapper", "build"):
+    for key in ("command", "wrapper", "build", "forward"):
         if isinstance(values.get(key), str):
             try:
                 values[key] = tuple(shlex.split(values[key]))

@@ -1,0 +1,126 @@
+"""Turn what a hook is told into events of our own transcript format, and note them.
+
+The readers in `transcripts.formats` know the same tools, but cost more to import than a hook may.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable, Iterator
+
+from failure_lessons.agents.hooks.call import Call, text_at
+from failure_lessons.agents.hooks.excerpts import excerpt
+from failure_lessons.agents.hooks.notes import Notes
+
+Record = dict[str, object]
+
+_LIMITS = {"output": 16_000, "text": 4_000, "command": 4_000, "cwd": 4_000, "path": 4_000}
+_BRIEF = 500
+_NOT_TYPED = (
+    "<task-notification>",
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<teammate-message",
+    "Implement the following plan",
+)
+_EXIT = r"(?m)^(?:Exit code:?|Process exited with code) (-?\d{1,10})\b\n?"
+_PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)"
+
+
+def observe(call: Call) -> None:
+    observer = _OBSERVERS.get(call.event) or _TOOLS.get(call.text("tool_name"))
+    if not observer or not (records := list(observer(call))):
+        return
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    for record in records:
+        record["time"] = now
+        for key, limit in _LIMITS.items():
+            if isinstance(text := record.get(key), str):
+                record[key] = excerpt(text, limit)
+    Notes.of(call).add(call, excerpt(call.root, _LIMITS["cwd"]), records)
+
+
+def _prompt(call: Call) -> Iterator[Record]:
+    text = call.text("prompt").rpartition("## My request for Codex:")[2].strip()
+    if text.startswith("<ide_"):
+        text = re.sub(r"(?s)<(ide_\w+)>.*?(?:</\1>|\Z)", "", text).strip()
+    # A subagent's prompts come from its parent.
+    if text and not text.startswith(_NOT_TYPED) and not call.text("agent_id"):
+        yield {"event": "human", "text": text}
+
+
+def _answer(call: Call) -> Iterator[Record]:
+    if text := call.text("last_assistant_message").strip():
+        yield {"event": "agent", "text": text}
+
+
+def _shell(call: Call) -> Iterator[Record]:
+    from failure_lessons.transcripts.commands import checks_in
+
+    command = call.tool_input("command")
+    if call.given.get("is_interrupt") is True:
+        yield {"event": "interrupt"}
+    elif "apply_patch" in command and "*** Begin Patch" in command:
+        yield from _patch(call)
+    elif command and (result := _result(call)):
+        code, output = result
+        if checks_in(command):
+            Notes.of(call).mark_news()
+        else:  # what it printed can be anything, such as a file of keys
+            command, output = excerpt(command, _BRIEF), excerpt(output, _BRIEF) if code else ""
+        run = {"command": command, "cwd": call.cwd, "output": output, "exit_code": code}
+        yield {"event": "run", **run}
+
+
+def _result(call: Call) -> tuple[int | None, str] | None:
+    """The exit code if it is known, and the output. None if the command did not run to its end."""
+    response = call.given.get("tool_response")
+    if call.event == "PostToolUseFailure":
+        stated = re.match(_EXIT, error := call.text("error"))
+        return (int(stated[1]), error[stated.end() :]) if stated else None
+    if isinstance(response, str):
+        return _codex_result(response)
+    if not isinstance(response, dict) or any(
+        map(response.get, ("interrupted", "backgroundTaskId"))
+    ):
+        return None
+    output = "\n".join(filter(None, (text_at(response, k) for k in ("stdout", "stderr", "output"))))
+    if type(code := response.get("exit_code")) is int:
+        return code, output
+    # Claude Code sends this event only on success. Codex, whose turns have ids, sends it always.
+    succeeded = "turn_id" not in call.given and not response.get("returnCodeInterpretation")
+    return 0 if succeeded else None, output
+
+
+def _codex_result(response: str) -> tuple[int | None, str] | None:
+    header, found, output = response.partition("\nOutput:\n")
+    if not (found and header.startswith(("Exit code", "Chunk ID", "Wall time", "Process "))):
+        stated = re.match(_EXIT, response)
+        return (int(stated[1]), response[stated.end() :]) if stated else (None, response)
+    if "Process running with session ID" in header:
+        return None
+    stated = re.search(_EXIT, header)
+    return int(stated[1]) if stated else None, output
+
+
+def _edit(call: Call) -> Iterator[Record]:
+    path = call.tool_input("file_path") or call.tool_input("notebook_path")
+    if path and call.event == "PostToolUse":
+        yield {"event": "edit", "path": call.relative(path)}
+
+
+def _patch(call: Call) -> Iterator[Record]:
+    if "Success" in str(call.given.get("tool_response")):
+        for path in re.findall(_PATCHED, call.tool_input("command")):
+            yield {"event": "edit", "path": call.relative(path.strip())}
+
+
+_Observer = Callable[[Call], Iterator[Record]]
+_OBSERVERS: dict[str, _Observer] = {"UserPromptSubmit": _prompt, "Stop": _answer}
+_TOOLS: dict[str, _Observer] = {
+    **dict.fromkeys(("Bash", "PowerShell"), _shell),
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), _edit),
+    "apply_patch": _patch,
+}

@@ -1,0 +1,35 @@
+"""Only the help of `hook`. Running one never reaches click: see `agents.hooks.usage`."""
+
+from __future__ import annotations
+
+import click
+
+from failure_lessons.agents.hooks.usage import PIPELINE_FLAGS
+
+_HELP = """Note what fails in an agent's session or a pipeline's run, and draft lessons from it.
+
+EVENT is an event of Claude Code or Codex, whose JSON is read from standard input: SessionStart,
+UserPromptSubmit, PostToolUse, PostToolUseFailure, Stop or SessionEnd. `lessons init --agent` sets
+those up. Or it is `pipeline`, which takes the flags below, once at the end of a run.
+
+A hook always exits 0, gives up after 5 seconds, and writes only to the git directory. Its problems
+go to failure-lessons/hooks.log there.
+
+\b
+Example:
+  lessons hook pipeline --outcome failure --stages test:failed --error "$(tail test.log)"
+"""
+
+command = click.Command(
+    "hook",
+    help=_HELP,
+    params=[
+        click.Argument(["event"], required=False),
+        *(
+            click.Option([f"--{name}"], metavar=value, help=text)
+            for name, (value, text) in PIPELINE_FLAGS.items()
+        ),
+        click.Option(["-C", "directory"], metavar="DIR", help="Run as if started in DIR."),
+        click.Option(["--json"], is_flag=True, help="Print the result of `pipeline` as JSON."),
+    ],
+)
