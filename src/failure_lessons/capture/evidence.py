@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from failure_lessons.capture.narrative import listed
-from failure_lessons.lesson.inline import code, fence, literal
+from failure_lessons.lesson.inline import code, fence, listed, literal
 from failure_lessons.lesson.model import NOT_RECORDED, At, Confidence, Section, Status, Verdict
 from failure_lessons.lesson.tables import table_lines
 from failure_lessons.proof.outcomes import Failure

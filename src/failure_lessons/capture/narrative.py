@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from failure_lessons.capture.story import Story, explanation
 from failure_lessons.capture.touched import Touched
 from failure_lessons.git.history import Commit
-from failure_lessons.lesson.inline import code, fence, literal
+from failure_lessons.lesson.inline import code, fence, listed, literal
 from failure_lessons.lesson.model import NOT_RECORDED, Section
 from failure_lessons.lesson.relinking import bullets
 
@@ -27,12 +27,6 @@ def from_git(story: Story, touched: Sequence[Touched], diff: str) -> dict[Sectio
         Section.FIX: _fix(story, touched, diff),
         Section.CODE: bullets(references) or NOT_RECORDED,
     }
-
-
-def listed(items: Sequence[str], limit: int = 4) -> str:
-    """Items joined as in a sentence."""
-    shown = [*items[:limit], f"{len(items) - limit} more"] if len(items) > limit + 1 else [*items]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def places(touched: Sequence[Touched]) -> list[str]:

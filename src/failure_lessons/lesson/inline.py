@@ -9,7 +9,7 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 CODE_SPAN = re.compile(r"(?<![`\\])(?P<ticks>`{1,8})(?!`)(?P<code>.{1,2000}?)(?<!`)(?P=ticks)(?!`)")
 LINK = re.compile(
@@ -93,6 +93,12 @@ def _longest_ticks(text: str) -> int:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def listed(items: Sequence[str], limit: int = 4) -> str:
+    """Items joined as in a sentence."""
+    shown = [*items[:limit], f"{len(items) - limit} more"] if len(items) > limit + 1 else [*items]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def anchor(heading: str) -> str:

@@ -85,6 +85,7 @@ class Check:
     failure_is_its: bool = True
     #: Its output reached the transcript uncut, or cut only at one end.
     unfiltered: bool = True
+    shows_the_end: bool = True
 
 
 @lru_cache(maxsize=1024)
@@ -96,6 +97,7 @@ def checks_in(command: str) -> list[Check]:
         elif named := _named(step.words):
             job, program, rest = named
             piped = list(_pipe(parts[number:]))
+            filters = {word for s in piped for word in s.words[:1]}
             plain = not piped or "pipefail" in command
             later = parts[number + len(piped) :]
             before = (s for s in parts[:number] if s.joint == "&&" and s.words)
@@ -108,7 +110,8 @@ def checks_in(command: str) -> list[Check]:
                     directory,
                     plain and all(s.joint in ("&&", "") for s in later),
                     plain and not later[0].joint and all(s.words[0] in _PREPARES for s in before),
-                    all(s.words[:1] in (("head",), ("tail",), ("tee",), ("cat",)) for s in piped),
+                    filters <= {"head", "tail", "tee", "cat"},
+                    filters <= {"tail", "tee", "cat"},
                 )
             )
     return found

@@ -1,0 +1,63 @@
+"""Follow who said what, since a sentence is a correction only after there is work to correct."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from failure_lessons.transcripts.commands import changes_something
+from failure_lessons.transcripts.events import Event, Kind
+from failure_lessons.transcripts.speech import Remark, Says, opening, reaction, remarks
+
+_ONLY_A_RETRY = re.compile(
+    r"(?i)\bunchanged\b|^\W*(?:re-?try(?:ing)?|re-?run(?:ning)?|attempt|wait(?:ing)?|wanted)\b"
+    r"(?!.*\b(?:with|using|after (?!\d))\b)|^\W*(?:try|trying|run|running) (?:it )?again\W*$"
+)
+
+
+class Conversation:
+    def __init__(self, *, says_its_changes: bool) -> None:
+        """`says_its_changes`: the format shows a change only by what the agent says of it."""
+        self._says_its_changes = says_its_changes
+        self._begun = self._asked = False
+        self.task: str | None = None
+        self._seen: dict[tuple[Says, str], Remark] = {}
+
+    @property
+    def remarks(self) -> list[Remark]:
+        """Each once, where it was first said."""
+        return list(self._seen.values())
+
+    def worked(self) -> None:
+        self._begun, self._asked = True, False
+
+    def hear(self, event: Event) -> list[Remark]:
+        found = list(self._remarks(event))
+        for remark in found:
+            if remark.says not in (Says.INTENT, Says.CHANGE):
+                self._seen.setdefault((remark.says, remark.text), remark)
+        if event.kind is Kind.HUMAN and not self._begun:
+            self.task = opening(event.text)
+        if event.kind is Kind.AGENT:
+            self._begun, self._asked = True, event.text.rstrip().endswith("?")
+        return found
+
+    def _remarks(self, event: Event) -> Iterator[Remark]:
+        if not event.text.strip():
+            return
+        if event.kind is Kind.DECISION:
+            yield Remark.of(Says.DECISION, event, reason=event.reason)
+        elif event.kind is Kind.TAKEOVER:
+            if changes_something(event.text):
+                yield Remark.of(Says.TAKEOVER, event)
+        elif event.kind is Kind.AGENT:
+            yield from (found := list(remarks(event)))
+            if self._says_its_changes and not found and not _ONLY_A_RETRY.search(event.text[:300]):
+                yield Remark.of(Says.CHANGE, event)
+        elif self._begun or event.kind is Kind.CORRECTION:
+            known = event.kind is Kind.CORRECTION
+            if says := Says.CORRECTION if known else reaction(event.text, asked=self._asked):
+                yield Remark.of(says, event)
+            # A correction is quoted whole already.
+            wanted = (Says.CAUSE,) if says else (Says.CAUSE, Says.DECISION, Says.PATTERN)
+            yield from (remark for remark in remarks(event) if remark.says in wanted)
