@@ -7,6 +7,8 @@ from failure_lessons.base.change import Mode, Saved
 from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.model import Confidence, Lesson, Verdict
 from failure_lessons.proof.advice import advice
+from failure_lessons.proof.outcomes import Outcome
+from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
 
 
@@ -31,12 +33,19 @@ def report(learned: Learned) -> dict[str, list[str]]:
         "Failure-to-test mappings": [
             redact(f"{caught[test]} -> {test} ({study.result.proof})")
             if test in caught
-            else f"{test} ({'does not catch it' if caught else study.result.proof})"
+            else f"{test} ({_beside(study.result, test) if caught else study.result.proof})"
             for test in study.tests
         ],
         "Unresolved knowledge": _unresolved(learned, lesson),
         "Repository changes": changes(saved) if saved else [],
     }
+
+
+def _beside(result: Result, test: str) -> str:
+    """What to say of a test that stayed green, or did not run, while another caught the bug."""
+    row = next((row for row in result.tests if row.id == test), None)
+    run = row and (row.reverted or row.fixed)
+    return "does not catch it" if row and row.reverted is Outcome.PASSED else run or "not run"
 
 
 def changes(saved: Saved) -> list[str]:
