@@ -1,11 +1,7 @@
 """Drafts, and the interview on a terminal."""
 
-import os
-import select
-import subprocess
-
-import pytest
 from stories import ID, OLD_TESTS, RULE, TITLE, fixed, lesson, section
+from terminal import on_a_terminal
 
 
 def drafts(repo):
@@ -46,45 +42,10 @@ def test_a_damaged_draft_is_named_and_hides_no_other(repo):
     assert "bad.json is damaged" in repo.refuses("review", "bad")
 
 
-def on_a_terminal(repo, *replies):
-    """Run `lessons learn` on a real terminal, typing each reply at a prompt."""
-    pty = pytest.importorskip("pty")
-    ours, theirs = pty.openpty()
-    command = ["python", "-c", ON_TERMINAL, "learn"]
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    env = {**os.environ, "TERM": "xterm"}
-    with subprocess.Popen(
-        command, cwd=repo.path, env=env, start_new_session=True, **streams
-    ) as run:
-        os.close(theirs)
-        shown, waiting = b"", list(replies)
-        for _ in range(1000):
-            if select.select([ours], [], [], 0.1)[0]:
-                try:
-                    shown += os.read(ours, 4096)
-                except OSError:  # it has ended
-                    break
-            elif waiting and shown.endswith(b"> "):
-                os.write(ours, waiting.pop(0).encode())
-        else:
-            run.kill()
-        os.close(ours)
-    return run.returncode, shown.decode()
-
-
-ON_TERMINAL = """
-import fcntl, signal, termios
-fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-signal.signal(signal.SIGINT, signal.default_int_handler)
-from failure_lessons.cli.main import main
-main()
-"""
-
-
 def test_the_interview_asks_title_and_rule_first_and_the_rest_can_be_skipped(repo):
     fixed(repo)
     code, shown = on_a_terminal(
-        repo, "#12\n", TITLE + "\n", RULE + "\n", "\n", "No report.\n", "\x04"
+        repo, ["learn"], "#12\n", TITLE + "\n", RULE + "\n", "\n", "No report.\n", "\x04"
     )
     assert code == 0
     assert "running the tests" in shown
@@ -99,7 +60,7 @@ def test_the_interview_asks_title_and_rule_first_and_the_rest_can_be_skipped(rep
 
 def test_an_interrupted_interview_keeps_its_answers(repo):
     fixed(repo, OLD_TESTS)
-    code, shown = on_a_terminal(repo, TITLE + "\n", RULE + "\n", "\x03")
+    code, shown = on_a_terminal(repo, ["learn"], TITLE + "\n", RULE + "\n", "\x03")
     assert code == 130
     assert f"lessons review {ID} --approve" in shown
     repo.lessons("review", ID, "--approve")

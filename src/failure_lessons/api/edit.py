@@ -57,6 +57,14 @@ def apply_draft(project: Project, draft: Draft, mode: Mode) -> Saved:
     return saved
 
 
+def with_answers(base: Base, change: Change, lesson_id: str, answers: Answers) -> Change:
+    """`change`, and on top of it these answers put into a lesson."""
+    if not answers.values:
+        return change
+    more = _change(base.changed(change.files), Draft("", "", answers, lesson=lesson_id))
+    return replace(change, files={**change.files, **more.files})
+
+
 def _change(base: Base, draft: Draft) -> Change:
     lesson = base.find(draft.lesson or "")
     document = base.documents[lesson.path]

@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 
 from failure_lessons.base.change import Change, Mode, Saved, require_ready, save
 from failure_lessons.base.store import Base
+from failure_lessons.capture import attempts
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.log import Log, Logged
 from failure_lessons.capture.sameness import lesson_of
+from failure_lessons.capture.sightings import Sighting
 from failure_lessons.capture.similar import Similar, similar_lessons, similar_pages
 from failure_lessons.capture.story import Story
 from failure_lessons.capture.study import Study
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import is_blank
-from failure_lessons.lesson.model import Lesson
+from failure_lessons.lesson.model import Field, Lesson
 from failure_lessons.proof.bench import Progress, open_bench
 from failure_lessons.proof.fix import Fix, find_fix
 
@@ -41,6 +44,8 @@ class Learned:
     lesson: Lesson | None = None
     saved: Saved | None = None
     draft: Draft | None = None
+    #: How many episodes of a transcript went into it.
+    joined: int = 0
 
 
 def learn(
@@ -53,7 +58,9 @@ def learn(
     update: str | None = None,
     new: bool = False,
     draft: Draft | None = None,
+    seen: Sequence[Sighting] = (),
 ) -> Learned:
+    """Of the episodes in `seen`, those about this fix are joined to its lesson."""
     repo, drafts, base = project.repo, Drafts(project.repo), Base.on_disk(project)
     fix = find_fix(project, revision)
     if fix.base is None:
@@ -78,12 +85,15 @@ def learn(
         answers = earlier | answers.stated()
         title = answers.title or (lesson.title if lesson else story.title() or fix.label)
         span = f"{fix.base}..{fix.tip}"
-        keeper = _Keeper(drafts, mode, Draft(draft.id if draft else "", title, answers, span))
-        keeper.draft = replace(keeper.draft, lesson=lesson.id if lesson else None, new=new)
+        kept = replace(draft or Draft("", title), title=title, answers=answers, fix=span, new=new)
+        keeper = _Keeper(drafts, mode, replace(kept, lesson=lesson.id if lesson else None))
         with keeper.on_failure():
             require_ready(project, mode)
         study = Study.of(bench, fix, story, answers.tests, lesson)
 
+    joined = [kept.sighting] if kept.sighting else attempts.about(study, seen)
+    answers = attempts.joined(study, joined, answers, lesson)
+    keeper.draft = replace(keeper.draft, answers=answers, proof=str(study.result.proof))
     similar: list[Similar] = []
 
     def point_out(said: str) -> None:
@@ -93,17 +103,16 @@ def learn(
         audience.point_out(fresh)
         similar.extend(fresh)
 
-    keeper.draft = replace(keeper.draft, proof=str(study.result.proof))
     point_out(f"{answers.title or study.default_title} {answers.rule or ''}")
     with keeper.on_failure():
-        if not (answers.rule or lesson) and audience.interview:
+        if _lacks_rule(answers, lesson) and audience.interview:
             for answer in audience.interview(study, answers):
                 keeper.draft = keeper.draft.with_answers(answer)
             answers = keeper.draft.answers
             point_out(f"{answers.title or ''} {answers.rule or ''}")
-        if not (answers.rule or lesson):
+        if _lacks_rule(answers, lesson):
             keeper.draft = replace(keeper.draft, title=answers.title or study.default_title)
-            return Learned(study, answers, similar, draft=keeper.keep())
+            return Learned(study, answers, similar, draft=keeper.keep(), joined=len(joined))
         keeper.keep()  # in case this process is killed during the commit
         ids: list[str] = []
 
@@ -115,7 +124,24 @@ def learn(
         saved = save(project, plan, mode)
     if mode is not Mode.DRY_RUN:
         drafts.remove(keeper.draft)
-    return Learned(study, answers, similar, saved.base.find(ids[0]), saved)
+        _settle(project, [] if kept.sighting else joined, ids[0])
+    return Learned(study, answers, similar, saved.base.find(ids[0]), saved, joined=len(joined))
+
+
+def _lacks_rule(answers: Answers, lesson: Lesson | None) -> bool:
+    return not (answers.rule or lesson or Field.OVERRIDE in answers.values)
+
+
+def _settle(project: Project, joined: Sequence[Sighting], lesson_id: str) -> None:
+    """These episodes have their lesson: they wait no longer, and are no recurrence of it."""
+    drafts = Drafts(project.repo)
+    for one in joined:
+        for draft in drafts.all():
+            if (seen := draft.sighting) and seen.signature.matches(one.signature):
+                one = one.joined(seen)
+                if not draft.answers.values:
+                    drafts.remove(draft)
+        Log(project.repo).add(Logged.APPROVED, Draft("", one.title, sighting=one), lesson=lesson_id)
 
 
 class _Keeper:

@@ -1,37 +1,134 @@
-"""Finish a draft."""
+"""The gate between a draft and a lesson."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from datetime import date
+
 from failure_lessons.api import edit
 from failure_lessons.api.learn import Audience, Learned, learn
-from failure_lessons.base.change import Mode, Saved
-from failure_lessons.capture.answers import Answers
+from failure_lessons.base.change import Change, Mode, Saved, save
+from failure_lessons.base.store import Base
+from failure_lessons.capture import recurrence, unproven
+from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.log import Log, Logged
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.inline import literal
+from failure_lessons.lesson.model import Field, Lesson, Section
+from failure_lessons.proof.fix import find_fix
 
 
-def amend(project: Project, draft: Draft, answers: Answers, mode: Mode) -> Draft:
-    draft = draft.with_answers(answers)
-    changed = (answers.values or answers.tests) and mode is not Mode.DRY_RUN
-    return Drafts(project.repo).save(draft) if changed else draft
+@dataclass(frozen=True)
+class Amendment:
+    answers: Answers
+    fix: str | None = None
+    recurrence_of: str | None = None
+    #: It is a lesson of its own, and no recurrence.
+    new: bool = False
 
 
-def approve(project: Project, draft: Draft, mode: Mode, audience: Audience) -> Learned | Saved:
-    """The fix is proven again: the code may have moved since the draft was made."""
-    if draft.fix is None:
+@dataclass(frozen=True)
+class Approved:
+    """A lesson that was written or reopened with no proof to run."""
+
+    lesson: Lesson
+    saved: Saved
+
+
+def amend(project: Project, draft: Draft, given: Amendment, mode: Mode) -> Draft:
+    facts: dict[str, object] = {"new": True, "recurrence_of": None} if given.new else {}
+    if given.recurrence_of:
+        if draft.fix or draft.lesson:
+            raise LessonsError(
+                "only a draft with no fix can be a recurrence. Use `learn --update`."
+            )
+        facts = {"new": False, "recurrence_of": Base.on_disk(project).find(given.recurrence_of).id}
+    if given.fix:
+        fix = find_fix(project, given.fix)
+        facts["fix"] = f"{fix.base or fix.tip}..{fix.tip}"
+
+    def amended(current: Draft) -> Draft:
+        return replace(current.with_answers(given.answers), **facts)  # type: ignore[arg-type]
+
+    if mode is Mode.DRY_RUN or amended(draft) == draft:
+        return amended(draft)
+    drafts = Drafts(project.repo)
+    with drafts.locked():  # a hook may have added to it meanwhile
+        return drafts.save(amended(drafts.find(draft.id)))
+
+
+def reject(project: Project, draft: Draft, reason: str | None, mode: Mode) -> None:
+    if mode is not Mode.DRY_RUN:
+        drafts = Drafts(project.repo)
+        with drafts.locked():
+            Log(project.repo).add(Logged.REJECTED, draft, lesson=draft.recurrence_of, reason=reason)
+            drafts.remove(draft)
+
+
+def approve(
+    project: Project,
+    draft: Draft,
+    mode: Mode,
+    audience: Audience,
+    *,
+    by: str | None = None,
+    override: str | None = None,
+) -> Learned | Approved | Saved:
+    """A fix is proven again: the code may have moved since the draft was made."""
+    if draft.lesson and not draft.fix:
         return edit.apply_draft(project, draft, mode)
-    if not (draft.answers.rule or draft.lesson or audience.interview):
+    complete = bool(draft.answers.rule or draft.lesson or draft.recurrence_of)
+    if not (complete or override):
         raise LessonsError(
-            f"the draft has no rule. Run `lessons review {draft.id} --rule '...' --approve`."
+            f"the draft has no rule. Run `lessons review {draft.id} --rule '...' --approve`, "
+            "or approve it as it is with --override REASON."
         )
-    return learn(
-        project,
-        draft.fix,
-        Answers(),
-        mode,
-        audience,
-        update=draft.lesson,
-        new=draft.new,
-        draft=draft,
-    )
+    by = by or draft.answers.values.get(Field.APPROVER) or project.repo.user_name()
+    if not by:
+        raise LessonsError("git does not know who is approving. Set user.name, or pass --by NAME.")
+    overridden = None if complete or not override else f"Approved with no rule: {override}"
+    record = Answers.given("the review", [(Field.APPROVER, by), (Field.OVERRIDE, overridden)])
+    done: Learned | Approved
+    if draft.fix:
+        update = draft.lesson or draft.recurrence_of
+        if draft.sighting and not update:  # the title that the reviewer saw, not the commit's
+            record |= Answers({TITLE: draft.title})
+        done = learn(
+            project, draft.fix, record, mode, audience, update=update, new=draft.new, draft=draft
+        )
+    else:
+        done = _write(project, draft.with_answers(record), mode)
+    if done.lesson and mode is not Mode.DRY_RUN:
+        kind = Logged.OVERRIDDEN if overridden else Logged.APPROVED
+        kind = Logged.RECURRED if draft.recurrence_of else kind
+        Log(project.repo).add(kind, draft, lesson=done.lesson.id, by=by, reason=overridden)
+        Drafts(project.repo).remove(draft)
+    return done
+
+
+def _write(project: Project, draft: Draft, mode: Mode) -> Approved:
+    ids: list[str] = []
+
+    def plan(base: Base) -> Change:
+        if not draft.recurrence_of:
+            change, lesson_id = unproven.change(base, draft)
+            ids.append(lesson_id)
+            return change
+        lesson, seen = base.find(draft.recurrence_of), draft.sighting
+        ids.append(lesson.id)
+        told = {**(seen.sections if seen else {}), **draft.answers.values}
+        day = (seen and seen.day) or date.today().isoformat()
+        by = literal(told[Field.APPROVER])
+        again = recurrence.change(base, lesson, day, told.get(Section.WHAT_HAPPENED, ""), by)
+        return edit.with_answers(base, again, lesson.id, _without_record(draft.answers))
+
+    saved = save(project, plan, mode)
+    return Approved(saved.base.find(ids[0]), saved)
+
+
+def _without_record(answers: Answers) -> Answers:
+    """Of a recurrence's answers, those that revise the lesson, such as a better rule."""
+    told = (Field.APPROVER, Section.WHAT_HAPPENED)
+    return replace(answers, values={n: text for n, text in answers.values.items() if n not in told})

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from typing import Any
 
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import is_blank
@@ -52,7 +53,7 @@ class Answers:
         for written, text in pairs:
             if text is not None:
                 name, text = part_named(written), tidy(text)
-                safe = text if name == Field.OWNER else redact(text)
+                safe = text if name in (Field.OWNER, Field.APPROVER) else redact(text)
                 values[name], redacted = _checked(name, safe), redacted or safe != text
         return cls(values, tuple(tests), (source,) if values else (), redacted)
 
@@ -122,14 +123,18 @@ def assignments(settings: Iterable[str]) -> list[tuple[str, str]]:
 def from_json(data: bytes, name: str) -> Answers:
     if len(data) > MAX_ANSWERS_BYTES:
         raise LessonsError(f"{name} is over the limit of 1 MB. Shorten the answers.")
-    try:
-        parsed = json.loads("".join(Text.decode(data).raw), object_pairs_hook=_once_each)
-    except (UnreadableError, ValueError, RecursionError) as error:
-        raise LessonsError(f"{name} is not valid JSON: {error}. Mend it and try again.") from None
+    parsed = parsed_json(data, name)
     if problem := first_problem("answers", parsed):
         raise LessonsError(f"{name}: {problem}. Mend the answers and try again.")
     tests, sections = parsed.pop("tests", ()), parsed.pop("sections", {})
     return Answers.given("an answers file", [*sections.items(), *parsed.items()], tests).stated()
+
+
+def parsed_json(data: bytes, name: str) -> Any:
+    try:
+        return json.loads("".join(Text.decode(data).raw), object_pairs_hook=_once_each)
+    except (UnreadableError, ValueError, RecursionError) as error:
+        raise LessonsError(f"{name} is not valid JSON: {error}. Mend it and try again.") from None
 
 
 def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:

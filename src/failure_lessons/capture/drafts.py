@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from failure_lessons.base.journal import write_file
 from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.sightings import Sighting
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.lesson.inline import slug
@@ -19,7 +23,7 @@ class Draft:
     id: str
     title: str
     answers: Answers = field(default_factory=Answers)
-    #: The fix to learn from, as full hashes. None for an edit.
+    #: The fix to learn from, as full hashes.
     fix: str | None = None
     #: The lesson to change, if it is not a new one.
     lesson: str | None = None
@@ -30,6 +34,25 @@ class Draft:
     original: str | None = None
     #: The verdict when it was drafted. Approval proves it again.
     proof: str | None = None
+    #: What transcripts showed, and the lesson whose failure it seems to be.
+    sighting: Sighting | None = None
+    recurrence_of: str | None = None
+
+    @classmethod
+    def of(cls, draft_id: str, record: Mapping[str, Any]) -> Draft:
+        values = {str(name): str(text) for name, text in record["answers"].items()}
+        texts = ("fix", "lesson", "text", "original", "proof", "recurrence_of")
+        return cls(
+            draft_id,
+            record["title"],
+            Answers(values, tuple(record["tests"]), ("a draft",) if values else ()),
+            new=bool(record.get("new")),
+            sighting=Sighting.of(record["sighting"]) if record.get("sighting") else None,
+            **{key: record.get(key) for key in texts},
+        )
+
+    def as_record(self) -> dict[str, object]:
+        return {**asdict(self), "answers": self.answers.values, "tests": self.answers.tests}
 
     def with_answers(self, later: Answers) -> Draft:
         merged = self.answers | later
@@ -40,6 +63,15 @@ class Drafts:
     def __init__(self, repo: Repository) -> None:
         self._directory = repo.state_dir / "drafts"
         self._shown = Path(repo.common_dir.name, *self._directory.parts[-2:]).as_posix()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """For a change that depends on what is stored. Hooks of several sessions run at once."""
+        from filelock import FileLock
+
+        self._directory.parent.mkdir(exist_ok=True)
+        with FileLock(self._directory.with_suffix(".lock")):
+            yield
 
     def all(self) -> list[Draft]:
         return [draft for file in self._files() if isinstance(draft := self._read(file), Draft)]
@@ -63,8 +95,7 @@ class Drafts:
         """Store a draft. One with no ID gets the first that is free."""
         if not draft.id:
             draft = replace(draft, id=self._claim(slug(draft.title) or "draft"))
-        record = {"format": FORMAT, **vars(draft), "tests": draft.answers.tests}
-        record["answers"] = draft.answers.values
+        record = {"format": FORMAT, **draft.as_record()}
         write_file(self._file(draft.id), json.dumps(record, indent=2).encode() + b"\n")
         return draft
 
@@ -96,10 +127,7 @@ class Drafts:
             record = json.loads(data)
             if record["format"] > FORMAT:
                 return f"{where} is from a newer version. Upgrade failure-lessons."
-            values = {str(name): str(text) for name, text in record["answers"].items()}
-            answers = Answers(values, tuple(record["tests"]), ("a draft",) if values else ())
-            rest = {key: record.get(key) for key in ("fix", "lesson", "text", "original", "proof")}
-            return Draft(file.stem, record["title"], answers, new=bool(record.get("new")), **rest)
+            return Draft.of(file.stem, record)
         except FileNotFoundError:
             return None
         except (ValueError, LookupError, TypeError, AttributeError):

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from failure_lessons.base import templates
 from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import Answers
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import STANDING_FILES, Document
 from failure_lessons.lesson.escaping import escape
 from failure_lessons.lesson.inline import literal, slug
-from failure_lessons.lesson.model import NOT_RECORDED, Field, Section
+from failure_lessons.lesson.model import NOT_RECORDED, Field, Lesson, Section
 from failure_lessons.lesson.splice import Edit, apply_edit, insert_lesson
 from failure_lessons.lesson.text import Text
 
@@ -21,6 +22,23 @@ _SAYS_NOTHING = frozenset(
     {"", "init", "app", "base", "common", "core", "helpers", "index", "internal", "lib", "main"}
     | {"mod", "more", "pkg", "src", "util", "utils", "readme"}
 )
+
+
+def add_lesson(
+    base: Base, answers: Answers, code: Sequence[str], edit_for: Callable[[str], Edit]
+) -> tuple[Document, Lesson]:
+    """The page with a new lesson about `code` on it. `edit_for` is given the page's path."""
+    assert answers.title is not None
+    lesson_id = new_id(base, answers.title)
+    path = topic_path(base, lesson_id, answers.topic, code)
+    known = base.documents[path].front_matter.defaults if path in base.documents else {}
+    system = next(filter(None, map(domain_of, code)), NOT_RECORDED)
+    fields = {Field.FAILURE_CLASS: NOT_RECORDED, Field.SYSTEM: literal(system)}
+    fields = {name: value for name, value in fields.items() if name not in known}
+    edit = edit_for(path)
+    edit = replace(edit, fields={Field.ID: lesson_id, **fields, **edit.fields})
+    document = with_new_lesson(base, path, edit, topic_named=bool(answers.topic))
+    return document, next(lesson for lesson in document.lessons if lesson.id == lesson_id)
 
 
 def new_id(base: Base, title: str) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from failure_lessons.base.store import Base
 from failure_lessons.capture.touched import Touched
 from failure_lessons.lesson.likeness import likeness, words
+from failure_lessons.lesson.links import link_to
 from failure_lessons.lesson.model import Lesson
 
 _DECISION = re.compile(r"(?i)(?:^|/)(?:adrs?|decisions?|decision-records|rfcs?)(?:/|\.md$)")
@@ -47,6 +48,19 @@ def similar_lessons(
         found += [(score, lesson, why) for score, why, holds in reasons if holds][:1]
     found.sort(key=lambda item: (-item[0], item[1].id))
     return [(lesson, why) for _, lesson, why in found[:_LIMIT]]
+
+
+def related_lessons(
+    base: Base,
+    said: str,
+    touched: Sequence[Touched],
+    tests: Sequence[str],
+    page: str,
+    own: Lesson | None = None,
+) -> str:
+    """The text of Related lessons, for a lesson on `page`."""
+    related = (le for le, _ in similar_lessons(base, said, touched, tests) if le != own)
+    return "\n".join(f"- {link_to(other, page)}" for other in related) or "None found."
 
 
 def similar_pages(base: Base, said: str, touched: Sequence[Touched]) -> list[Similar]:

@@ -11,15 +11,13 @@ from failure_lessons.base.store import Base
 from failure_lessons.capture import narrative, placement, recording
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.revision import is_ours, revise
-from failure_lessons.capture.similar import similar_lessons
+from failure_lessons.capture.similar import related_lessons
 from failure_lessons.capture.story import Story
 from failure_lessons.capture.touched import Touched, touched_by
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
 from failure_lessons.lesson import relinking
-from failure_lessons.lesson.inline import literal, plain
-from failure_lessons.lesson.links import link_to
-from failure_lessons.lesson.model import NOT_RECORDED, Field, Lesson, Section
+from failure_lessons.lesson.model import Lesson, Section
 from failure_lessons.lesson.splice import Edit, apply_edit
 from failure_lessons.proof import reverts
 from failure_lessons.proof.bench import Bench
@@ -81,17 +79,11 @@ class Study:
         lesson = base.find(lesson_id) if lesson_id else None
         if lesson is None:
             answers = Answers({TITLE: self.default_title}) | answers
-            assert answers.title is not None
-            title, lesson_id = plain(literal(answers.title)), placement.new_id(base, answers.title)
             code = [file.today for file in self.touched if file.today]
-            path = placement.topic_path(base, lesson_id, answers.topic, code)
-            edit = self._edit(base, answers, None, path)
-            known = base.documents[path].front_matter.defaults if path in base.documents else {}
-            system = next(filter(None, map(placement.domain_of, code)), NOT_RECORDED)
-            fields = {Field.FAILURE_CLASS: NOT_RECORDED, Field.SYSTEM: literal(system)}
-            fields = {name: value for name, value in fields.items() if name not in known}
-            edit = replace(edit, fields={Field.ID: lesson_id, **fields, **edit.fields})
-            document = placement.with_new_lesson(base, path, edit, topic_named=bool(answers.topic))
+            document, added = placement.add_lesson(
+                base, answers, code, lambda path: self._edit(base, answers, None, path)
+            )
+            title, lesson_id = added.title, added.id
         else:
             title, lesson_id = answers.title or lesson.title, lesson.id
             edit = self._edit(base, answers, lesson, lesson.path)
@@ -111,17 +103,13 @@ class Study:
 
     def _edit(self, base: Base, answers: Answers, lesson: Lesson | None, path: str) -> Edit:
         said = f"{answers.title or (lesson and lesson.title)} {answers.rule or ''}"
-        related = [
-            le for le, _ in similar_lessons(base, said, self.touched, self.tests) if le != lesson
-        ]
-        links = "\n".join(f"- {link_to(other, path)}" for other in related)
         tests = relinking.bullets(self.tests)
         generated = recording.from_verdict(self.result, lesson, self.fix.label)
         sections = {
             **narrative.from_git(self.story, self.touched, self.diff),
             **generated.sections,
             Section.TESTS: tests or "None: the fix has no regression test.",
-            Section.LESSONS: links or "None found.",
+            Section.LESSONS: related_lessons(base, said, self.touched, self.tests, path, lesson),
         }
         if answers.tests:  # the author's choice, which learning again must keep
             answers = Answers({Section.TESTS: tests}) | answers

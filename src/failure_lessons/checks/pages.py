@@ -21,7 +21,7 @@ _NAMED_LINE = re.compile(r"[\s#*_>|\d.-]*+(?:<h\d>)?([A-Za-z ]{3,40})(?:[:*_<|]|
 _ABOUT_THE_FORMAT = re.compile(
     r"(?i)\b(?:template|schema|sections|structure|how to|(?:lesson|entry) format)\b"
 )
-_OWNER = re.compile(r"(?i)\W*(?:owner|approver|author|maintainer|contact)s?\W{0,4}:")
+_OWNER = re.compile(r"(?i)\W*(?:owner|approver|approved by|author|maintainer|contact)s?\W{0,4}:")
 _TELLING = {Section.ROOT_CAUSE, Section.RULE, Section.SYMPTOM, Section.WHAT_HAPPENED}
 
 

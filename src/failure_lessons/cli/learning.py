@@ -3,32 +3,24 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 from failure_lessons.api.learn import Audience, Learned
 from failure_lessons.api.report import report
+from failure_lessons.api.review import Approved
 from failure_lessons.base.change import Mode
-from failure_lessons.capture.answers import TITLE, Answers
+from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.drafts import Draft
+from failure_lessons.capture.questions import questions
 from failure_lessons.capture.similar import Similar
 from failure_lessons.capture.study import Study
-from failure_lessons.cli.changes import REDACTED
+from failure_lessons.cli.changes import REDACTED, tell_text
+from failure_lessons.cli.interview import as_answer, ask
 from failure_lessons.cli.output import note, on_terminal, progress, say, say_json, styled
 from failure_lessons.cli.verdicts import show_result
-from failure_lessons.errors import LessonsError
-from failure_lessons.lesson.model import Field, Section
-
-_QUESTIONS = {
-    TITLE: "Title: what kind of failure was it?",
-    Section.RULE: "Prevention rule: when ..., do ... (Enter saves a draft)",
-    Field.FAILURE_CLASS: "Failure class, in a word or two",
-    Section.IMPACT: "Impact: why did it matter?",
-    Section.ASSUMPTION: "Incorrect assumption: what was taken for granted?",
-    Section.ROOT_CAUSE: "Root cause",
-    Section.ARCHITECTURE: "Why did the architecture allow it?",
-    Section.REUSABLE: "Reusable lesson: where else does it apply?",
-}
+from failure_lessons.lesson.model import Section, Verdict
 
 
 def audience(no_input: bool) -> Audience:
@@ -42,32 +34,38 @@ def _point_out(similar: Sequence[Similar]) -> None:
 
 
 def _interview(study: Study, known: Answers) -> Iterator[Answers]:
-    with suppress(ImportError):
-        import readline  # noqa: F401 (importing it gives `input` line editing)
     show_result(study.result, study.fix.label, err=True)
-    for name, question in _QUESTIONS.items():
-        if name in known.values:
-            continue
+    for question in questions(Draft("", study.default_title, known, study.fix.label)):
+        is_rule = question.name is Section.RULE
+        asked = replace(question, text=f"{question.text} (Enter saves a draft)")
         try:
-            answer = _ask(name, question, study.default_title if name == TITLE else "")
+            answer = ask(asked if is_rule else question, partial(as_answer, question))
         except EOFError:
             note()
             return
         yield answer
-        if name is Section.RULE and not answer.rule:
+        if is_rule and not answer.rule:
             return
-        if name is Section.RULE:
+        if is_rule:
             note("\nThe rest is optional: Enter skips one, Ctrl-D skips all.")
 
 
-def _ask(name: str, question: str, default: str) -> Answers:
-    while True:
-        note("\n", styled(question, bold=True), f" [{default}]" if default else "")
-        try:
-            text = input("> " if sys.stdout.isatty() else "").strip() or default
-            return Answers.given("the interview", [(name, text or None)])
-        except LessonsError as error:
-            note(error)
+def tell_approved(approved: Approved, as_json: bool) -> None:
+    lesson, saved = approved.lesson, approved.saved
+    if as_json:
+        facts = {"commit": saved.commit, "verdict": Verdict.UNLINKED, "at": None, "reason": None}
+        if lesson.proof:
+            facts |= vars(lesson.proof)
+        written = [{"id": lesson.id, "path": lesson.path, **facts}]
+        say_json({"lessons": written, "drafts": [], "report": {}, "similar": []})
+        return
+    tell_text(saved, "Nothing to change.")
+    if lesson.rule and not lesson.enforced:
+        say(
+            f"{lesson.id} is {lesson.status}, so its rule is not enforced. Prove a fix with "
+            f"`lessons link {lesson.id} --fix REV`, or vouch for it with "
+            f"`lessons edit {lesson.id} --set Confidence=Confirmed --set Status=Resolved`."
+        )
 
 
 def tell_learned(learned: Learned, as_json: bool) -> None:

@@ -19,18 +19,29 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 _MAX_INPUT = 5 * 2**20 + 1
 
 
-def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
-    """Add `-C` and `--json`, and pass the command its project first."""
+def anywhere(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Add `-C` and `--json`, and pass the command its starting directory first."""
 
     @click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
     @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
     @functools.wraps(command)
     def wrapper(directory: Path | None, **options: Any) -> int | None:
+        outer = click.get_current_context().obj
+        return command(Path(outer or ".", directory or "."), **options)
+
+    return wrapper
+
+
+def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
+    """Add `-C` and `--json`, and pass the command its project first."""
+
+    @anywhere
+    @functools.wraps(command)
+    def wrapper(start: Path, **options: Any) -> int | None:
         from failure_lessons.base.journal import recover
         from failure_lessons.config.project import Project
 
-        outer = click.get_current_context().obj
-        project = Project.containing(Path(outer or ".", directory or "."))
+        project = Project.containing(start)
         recover(project.repo)
         return command(project, **options)
 
@@ -112,6 +123,25 @@ def read_file(project: Project, named: str) -> bytes:
             return opened.read(_MAX_INPUT)
     except OSError as error:
         raise LessonsError(f"{named} cannot be read: {error.strerror}. Check the path.") from None
+
+
+def write_named(start: Path, named: str, data: bytes) -> None:
+    """Write a file named on the command line; `-` is standard output."""
+    from failure_lessons.base.journal import write_file
+
+    if named == "-":
+        click.echo(data.decode(), nl=False)
+        return
+    file = start / named
+    try:
+        if file.exists() and not file.is_file():  # a pipe or a device is not to be replaced
+            file.write_bytes(data)
+        else:
+            write_file(file.resolve(), data)
+    except OSError as error:
+        raise LessonsError(
+            f"{named} cannot be written: {error.strerror}. Check the path."
+        ) from None
 
 
 def sets_parts(command: _Command) -> _Command:

@@ -89,6 +89,10 @@ class Repository:
                     "`git config`, or pass --no-commit."
                 )
 
+    def user_name(self) -> str | None:
+        identity = self.git.answer("var", "GIT_AUTHOR_IDENT")
+        return identity and identity.partition(" <")[0]
+
     def operation(self) -> str | None:
         """The merge, rebase or the like that is under way."""
         return next(

@@ -40,7 +40,11 @@ class Field(StrEnum):
     ACCEPTED = "Accepted"
     CONFIDENCE = "Confidence"
     APPLIES_TO = "Applies to"
+    ROLE = "Role"
     OWNER = "Owner"
+    APPROVER = "Approved by"
+    OVERRIDE = "Review override"
+    RECURRED = "Recurred"
     EXPIRES = "Expires"
     QUARANTINED = "Quarantined"
 
@@ -208,6 +212,10 @@ class Lesson:
             return date.fromisoformat(self.fields.get(Field.EXPIRES, "")[:10])
         except ValueError:
             return None
+
+    @property
+    def superseded(self) -> bool:
+        return self.status is Status.SUPERSEDED
 
     @property
     def quarantined(self) -> bool:

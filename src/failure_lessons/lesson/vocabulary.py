@@ -42,6 +42,7 @@ _FIELDS = {
     Field.FAILURE_CLASS: "class, category",
     Field.SYSTEM: "subsystem",
     Field.CONFIDENCE: "truth state",
+    Field.APPROVER: "approver",
 }
 _STATUSES = {
     Status.RESOLVED: "fixed, verified, closed",

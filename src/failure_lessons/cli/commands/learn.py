@@ -2,18 +2,28 @@ from __future__ import annotations
 
 import click
 
+from failure_lessons.api.drafting import draft_from
 from failure_lessons.api.learn import learn
 from failure_lessons.base.change import Mode
 from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.sightings import sightings
 from failure_lessons.cli import options
+from failure_lessons.cli.drafts import tell_drafted
 from failure_lessons.cli.learning import audience, tell_learned
+from failure_lessons.cli.output import note
+from failure_lessons.cli.sources import TakesPaths, transcripts_named
 from failure_lessons.config.project import Project
+from failure_lessons.transcripts.extraction import extract
+from failure_lessons.transcripts.formats import open_transcript
 
 
-@click.command("learn")
+@click.command("learn", cls=TakesPaths)
 @click.argument("revision", required=False, metavar="[REV|RANGE]")
 @click.option("--update", metavar="ID", help="Update this lesson instead of adding one.")
 @click.option("--new", is_flag=True, help="Add a lesson even if the fix already has one.")
+@click.option(
+    "--from", "sources", multiple=True, metavar="PATH...", help="Agents' transcripts, or folders."
+)
 @options.in_project
 @options.takes_answers
 @options.runs_tests
@@ -24,6 +34,7 @@ def command(
     answers: Answers,
     update: str | None,
     new: bool,
+    sources: tuple[str, ...],
     no_input: bool,
     as_json: bool,
     mode: Mode,
@@ -34,12 +45,28 @@ def command(
     the default branch, or on that branch the last commit. With no rule and no terminal, a draft is
     saved.
 
+    With --from and no fix, the transcripts' episodes are saved as drafts. With both, the attempts
+    that led to the fix go into its lesson.
+
     \b
     Examples:
       lessons learn
       lessons learn a1b2c3d --rule 'When parsing input, handle the empty case first.'
+      lessons learn --from sessions/*.jsonl
     """
     if update and new:
         raise click.UsageError("give --update or --new, not both")
-    learned = learn(project, revision, answers, mode, audience(no_input), update=update, new=new)
+    paths = transcripts_named(project.top / project.cwd, sources)
+    if paths and revision is None:
+        if answers.values or answers.tests or update or new:
+            raise click.UsageError("name the fix before --from, or answer with `lessons review`")
+        dry_run = mode is Mode.DRY_RUN
+        drafted = draft_from(project, map(open_transcript, paths), by="learn", dry_run=dry_run)
+        tell_drafted(drafted, as_json, dry_run=dry_run)
+        return
+    seen = [one for path in paths for one in sightings(extract(open_transcript(path)))]
+    people = audience(no_input)
+    learned = learn(project, revision, answers, mode, people, update=update, new=new, seen=seen)
+    if paths and not learned.joined:
+        note("No episode in the transcript is about this fix's tests or files, so none was joined.")
     tell_learned(learned, as_json)

@@ -4,7 +4,6 @@ import click
 
 from failure_lessons.api.read import summary
 from failure_lessons.base.store import Base
-from failure_lessons.capture.drafts import Drafts
 from failure_lessons.cli import options
 from failure_lessons.cli.output import note, say, say_json, say_table
 from failure_lessons.config.project import Project
@@ -21,6 +20,8 @@ def command(project: Project, drafts: bool, as_json: bool) -> None:
       lessons list --json
     """
     if drafts:
+        from failure_lessons.cli.drafts import list_drafts
+
         list_drafts(project, as_json)
         return
     base = Base.on_disk(project)
@@ -33,16 +34,3 @@ def command(project: Project, drafts: bool, as_json: bool) -> None:
         say_table([("ID", "Status", "Proof", "Title"), *rows])
     else:
         say("No lessons yet. After a fix, run `lessons learn`.")
-
-
-def list_drafts(project: Project, as_json: bool) -> None:
-    store = Drafts(project.repo)
-    drafts = store.all()
-    for problem in store.problems():
-        note(problem)
-    if as_json:
-        say_json({"drafts": [{"id": draft.id, "title": draft.title} for draft in drafts]})
-    elif drafts:
-        say_table([("ID", "Proof", "Title"), *((d.id, d.proof or "-", d.title) for d in drafts)])
-    else:
-        say("No drafts.")

@@ -1,24 +1,39 @@
 from __future__ import annotations
 
+from contextlib import suppress
+
 import click
 
+from failure_lessons.api.drafting import take_in
 from failure_lessons.api.learn import Learned
-from failure_lessons.api.review import amend, approve
+from failure_lessons.api.review import Amendment, Approved, amend, approve, reject
 from failure_lessons.base.change import Mode
+from failure_lessons.capture import exchange
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.drafts import Draft, Drafts
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
-from failure_lessons.cli.commands.list import list_drafts
-from failure_lessons.cli.learning import audience, tell_learned
-from failure_lessons.cli.output import say, say_json, styled
+from failure_lessons.cli.drafts import brief, how_to_finish, list_drafts, show_draft, tell_drafted
+from failure_lessons.cli.interview import choose, interview
+from failure_lessons.cli.learning import audience, tell_approved, tell_learned
+from failure_lessons.cli.output import counted, on_terminal, say, say_json
 from failure_lessons.config.project import Project
+
+APPROVE, REJECT, LATER = "approve", "reject", "later"
 
 
 @click.command("review")
 @click.argument("name", required=False, metavar="[ID]")
 @click.option("--approve", "approved", is_flag=True, help="Write the lesson, and commit it.")
-@click.option("--reject", "rejected", is_flag=True, help="Delete the draft.")
+@click.option("--reject", "rejected", is_flag=True, help="Delete the draft, for good.")
+@click.option("--by", metavar="NAME", help="Who approves. By default, git's user.name.")
+@click.option("--override", metavar="REASON", help="Approve with no rule, and record why.")
+@click.option("--reason", metavar="TEXT", help="Why it is rejected, for the log.")
+@click.option("--fix", metavar="REV|RANGE", help="The fix, to prove on approval.")
+@click.option("--recurrence-of", metavar="ID", help="It is this lesson's failure, again.")
+@click.option("--new", is_flag=True, help="It is a lesson of its own, and no recurrence.")
+@click.option("--export", "target", metavar="FILE", help="Write the draft, or all, to a file.")
+@click.option("--import", "source", metavar="FILE", help="Read drafts from such a file.")
 @options.in_project
 @options.takes_answers
 @options.runs_tests
@@ -29,54 +44,110 @@ def command(
     answers: Answers,
     approved: bool,
     rejected: bool,
+    by: str | None,
+    override: str | None,
+    reason: str | None,
+    fix: str | None,
+    recurrence_of: str | None,
+    new: bool,
+    target: str | None,
+    source: str | None,
     no_input: bool,
     as_json: bool,
     mode: Mode,
 ) -> None:
     """Finish, approve or reject a draft.
 
-    With no ID, list the drafts. With neither --approve nor --reject, add the answers given to the
-    draft and show it.
+    With no ID, list the drafts. With an ID on a terminal, ask what the draft still lacks; every
+    answer is saved at once, and has a flag.
 
     \b
-    Example:
+    Examples:
+      lessons review empty-input
       lessons review empty-input --rule 'When dividing, handle zero first.' --approve
+      lessons review --export drafts.json
     """
-    if approved and rejected:
-        raise click.UsageError("give --approve or --reject, not both")
-    if name is None:
-        if approved or rejected or answers.values:
-            raise click.UsageError("name the draft by its ID")
+    if approved + rejected + bool(target) + bool(source) > 1:
+        raise click.UsageError("give one of --approve or --reject, --export and --import")
+    if new and recurrence_of:
+        raise click.UsageError("give --new or --recurrence-of, not both")
+    if (override and not approved) or (reason and not rejected):
+        raise click.UsageError("--override goes with --approve, and --reason with --reject")
+    given, store = Amendment(answers, fix, recurrence_of, new), Drafts(project.repo)
+    amended = given != Amendment(Answers())
+    if name is None and (approved or rejected or amended):
+        raise click.UsageError("name the draft by its ID")
+    if source:
+        _import(project, source, name, as_json, mode)
+        return
+    draft = amend(project, store.find(name), given, mode) if name is not None else None
+    if target:
+        _export(project, [draft] if draft else store.all(), target, as_json, mode)
+        return
+    if draft is None:
         list_drafts(project, as_json)
         return
-    drafts = Drafts(project.repo)
-    draft = drafts.find(name)
-    if rejected:
-        if mode is not Mode.DRY_RUN:
-            drafts.remove(draft)
-        if as_json:
-            say_json({"rejected": draft.id})
-        else:
-            say(f"{'Would reject' if mode is Mode.DRY_RUN else 'Rejected'} {draft.id}.")
-        return
-    draft = amend(project, draft, answers, mode)
-    if not approved:
-        _show(draft, as_json)
-    elif isinstance(done := approve(project, draft, mode, audience(no_input)), Learned):
+
+    choice = APPROVE if approved else REJECT if rejected else None
+    lacks_rule = not (draft.answers.rule or draft.lesson or draft.recurrence_of or override)
+    if (
+        on_terminal()
+        and not no_input
+        and ((lacks_rule and approved) or not (choice or amended or as_json))
+    ):
+        show_draft(draft, as_json=False, err=True)
+        draft = interview(project, draft, mode)
+        choice = choice or _decide(draft)
+    if choice == REJECT:
+        reject(project, draft, reason, mode)
+        done = f"{'Would reject' if mode is Mode.DRY_RUN else 'Rejected'} {draft.id}."
+        say_json({"rejected": draft.id}) if as_json else say(done)
+    elif choice == APPROVE:
+        _approve(project, draft, by, override, as_json, mode)
+    else:
+        if not choice:
+            show_draft(draft, as_json)
+        if not as_json:
+            say("\n", how_to_finish(draft))
+
+
+def _decide(draft: Draft) -> str:
+    ready = draft.answers.rule or draft.lesson or draft.recurrence_of
+    choices = [APPROVE, REJECT, LATER] if ready else [REJECT, LATER]
+    text = "Approve, reject, or later?" if ready else "It has no rule yet. Reject, or later?"
+    with suppress(EOFError):
+        return choose(text, *choices, default=LATER)
+    return LATER
+
+
+def _approve(
+    project: Project, draft: Draft, by: str | None, override: str | None, as_json: bool, mode: Mode
+) -> None:
+    done = approve(project, draft, mode, audience(no_input=True), by=by, override=override)
+    if isinstance(done, Learned):
         tell_learned(done, as_json)
+    elif isinstance(done, Approved):
+        tell_approved(done, as_json)
     else:
         tell(done, as_json)
 
 
-def _show(draft: Draft, as_json: bool) -> None:
-    facts = {
-        name: getattr(draft, name) for name in ("id", "title", "fix", "proof", "lesson", "text")
-    }
-    if as_json:
-        say_json({**facts, "answers": draft.answers.values})
-        return
-    shown = {name.capitalize(): value for name, value in facts.items() if value and name != "id"}
-    for name, value in {**shown, **draft.answers.values}.items():
-        say(styled(f"{name}: ", bold=True), value)
-    rule = "" if draft.answers.rule or draft.lesson else " --rule 'When ..., ...'"
-    say(f"\nTo finish it: lessons review {draft.id}{rule} --approve")
+def _export(project: Project, drafts: list[Draft], target: str, as_json: bool, mode: Mode) -> None:
+    if mode is not Mode.DRY_RUN:
+        options.write_named(project.top / project.cwd, target, exchange.encode(drafts))
+    if as_json and target != "-":
+        say_json({"drafts": [brief(draft) for draft in drafts]})
+    elif target != "-":
+        verb = "Would write" if mode is Mode.DRY_RUN else "Wrote"
+        say(f"{verb} {counted(len(drafts), 'draft')} to {target}.")
+
+
+def _import(project: Project, source: str, name: str | None, as_json: bool, mode: Mode) -> None:
+    if name:
+        raise click.UsageError("--import takes no ID")
+    named = "standard input" if source == "-" else source
+    offered, dry_run = (
+        exchange.decode(options.read_file(project, source), named),
+        mode is Mode.DRY_RUN,
+    )
+    tell_drafted(take_in(project, offered, by="import", dry_run=dry_run), as_json, dry_run=dry_run)

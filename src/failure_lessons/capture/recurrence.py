@@ -1,0 +1,38 @@
+"""Record that a lesson's failure has happened again."""
+
+from __future__ import annotations
+
+from failure_lessons.base.change import Change
+from failure_lessons.base.store import Base
+from failure_lessons.lesson.document import is_blank
+from failure_lessons.lesson.model import Field, Lesson, Section, Status
+from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.redact import redact
+
+REOPENED = f"{Status.UNRESOLVED}: it recurred"
+
+
+def change(base: Base, lesson: Lesson, day: str, account: str, by: str | None = None) -> Change:
+    """`account` is Markdown. A Resolved lesson is reopened, since its rule was not enough."""
+    days = ", ".join(filter(None, (lesson.fields.get(Field.RECURRED), day)))
+    lead = f"It recurred on {day}" + (f" (approved by {by})" if by else "")
+    told = f"{lead}:\n\n{redact(account)}" if account else f"{lead}."
+    sections = {Section.WHAT_HAPPENED: appended(lesson, Section.WHAT_HAPPENED, told)}
+    if lesson.status is Status.RESOLVED:
+        sections[Section.STATUS] = restated(lesson, f"{REOPENED} on {day}.")
+    edit = Edit(fields={Field.RECURRED: days}, sections=sections)
+    document = apply_edit(base.documents[lesson.path], lesson, edit)
+    subject = f'docs: record a recurrence of "{lesson.title}"'
+    return Change(subject, {document.path: document.text.encode()})
+
+
+def appended(lesson: Lesson, section: Section, text: str) -> str:
+    old = lesson.sections.get(section, "")
+    return text if is_blank(old) else f"{old}\n\n{text}"
+
+
+def restated(lesson: Lesson, status: str) -> str:
+    """A new Status that keeps what the author wrote beside the old one."""
+    old = lesson.sections.get(Section.STATUS, "")
+    bare = is_blank(old) or old.strip("*_. ").casefold() == (lesson.status or "").casefold()
+    return status if bare else f"{status}\n\nBefore that: {old}"
