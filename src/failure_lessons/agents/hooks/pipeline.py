@@ -45,7 +45,7 @@ def respond(usage: Usage, attempt: Attempt) -> str | None:
         _claim(_mark(project, alias))
     forwarded = False
     if project.settings.forward:
-        outcome = {"run_id": run.id, **run.as_json(), "drafts": drafts}
+        outcome = {**run.as_json(), "drafts": drafts}
         if problem := forward(project, outcome, attempt.seconds_left * 0.9):
             attempt.log(f"the outcome was not passed on: {problem}. Check the `forward` setting.")
         forwarded = not problem

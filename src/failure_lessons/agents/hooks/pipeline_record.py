@@ -14,7 +14,6 @@ from failure_lessons.transcripts.formats import open_transcript, shipwright
 from failure_lessons.transcripts.formats.source import Source
 
 STATE = ".claude/pipeline-state.md"
-_AT = "the pipeline's report"
 
 
 @dataclass(frozen=True)
@@ -70,20 +69,20 @@ def settled(run: PipelineRun) -> PipelineRun:
 
 
 def transcript_of(run: PipelineRun, state: State | None, root: Path) -> Transcript:
+    at = f"the run for issue {run.issue}" if run.issue else "the pipeline's report"
     events = [replace(e) for e in state.events if e.kind is not Kind.END] if state else []
     stages = [event for event in events if event.kind is Kind.STAGE]
     if not stages:
-        events += (stages := [_event(stage) for stage in run.stages if stage.ok is not None])
+        events += (stages := [_event(stage, at) for stage in run.stages if stage.ok is not None])
     last = {stage.name: stage for stage in stages}
     failing = [stage for stage in stages if stage.ok is False and last[stage.name] is stage]
     if run.ok is False and not failing and (run.error or _failed(run)):
-        events += (failing := [_event(_blamed(run, last))])
+        events += (failing := [_event(_blamed(run, last), at)])
     # In a run that succeeded, an error can only be that of a stage that was tried again.
     failed = failing or [stage for stage in stages if stage.ok is False]
     if failed and not failed[-1].output:
         failed[-1].output = run.error
-    goal = " ".join(filter(None, (run.goal, run.issue and f"(issue {run.issue})")))
-    events.append(Event(Kind.END, _AT, text=goal, ok=run.ok))
+    events.append(Event(Kind.END, at, text=run.goal, ok=run.ok))
     session = state.run.id if state else None
     return Transcript("pipeline", iter(events), session or run.id, str(root))
 
@@ -94,7 +93,7 @@ def _blamed(run: PipelineRun, recorded: Collection[str]) -> Stage:
     return named[-1] if named else Stage("pipeline", ok=False)
 
 
-def _event(stage: Stage) -> Event:
+def _event(stage: Stage, at: str) -> Event:
     return Event(
-        Kind.STAGE, _AT, name=stage.name, ok=stage.ok, command=stage.command, output=stage.output
+        Kind.STAGE, at, name=stage.name, ok=stage.ok, command=stage.command, output=stage.output
     )

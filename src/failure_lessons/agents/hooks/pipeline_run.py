@@ -56,6 +56,7 @@ class PipelineRun:
 
     def as_json(self) -> dict[str, object]:
         return {
+            "run_id": _text(self.id),
             "issue": self.issue or None,
             "goal": self.goal or None,
             "outcome": _word(self.ok),
