@@ -60,9 +60,10 @@ class Notes:
         transcript = call.text("transcript_path")
         if not self.source("directory") or transcript not in ("", self.source("transcript")):
             source = {"transcript": transcript, "directory": str(call.directory.resolve())}
-            temporary = self.folder / f"source.{os.getpid()}"
+            temporary = self.folder / f"source.{os.urandom(4).hex()}"
             temporary.write_bytes(json.dumps(source).encode())
-            temporary.replace(self.folder / "source")
+            with suppress(PermissionError):  # on Windows, while a parallel hook reads it
+                temporary.replace(self.folder / "source")
 
     def source(self, key: str) -> str:
         try:
