@@ -90,6 +90,7 @@ def test_it_cites_events_changes_nothing_and_says_the_same_each_time(repo):
         ("npx vitest run src/a.test.ts", "vitest src/a.test.ts"),
         ("cargo test -p core -- --nocapture", "cargo test -p core"),
         ("make lint", "make lint"),
+        ("mise run test:ci", "mise test:ci"),
         ("./scripts/run_tests.sh", "run_tests.sh"),
         ("sh scripts/test", "test"),
         ("ls tests/", None),
@@ -189,7 +190,7 @@ def test_an_edit_that_did_not_help_explains_no_later_pass(extracted):
             [red("pytest -n 8"), green("pytest -n 0")],
             "skill",
             ".claude/skills/pytest/SKILL.md",
-            "call `pytest -n 0`",
+            "call it as `pytest -n 0`",
         ),
         (
             [red("pytest", "OSError: Connection refused"), run("docker start db"), green()],
@@ -258,6 +259,19 @@ def test_what_a_person_said(extracted, text, kind):
     found = extracted(human("Never mind the docs."), edit(), human(text))
     said = {key: found[key] for key in ("corrections", "confirmations", "takeovers") if found[key]}
     assert said == ({kind: [text]} if kind else {})
+
+
+@pytest.mark.parametrize("said", ["do you have a token?", "rebase from main first"])
+def test_a_question_or_a_request_that_comes_with_a_refusal_corrects_nothing(anywhere, said):
+    own = "No, don't change the test. Tide times are always UTC in this repo."
+    anywhere.write({"a.jsonl": STREAK.read_text().replace(own, said).encode()})
+    assert anywhere.lessons("extract", "a.jsonl", "--json").json["corrections"] == []
+
+
+def test_a_go_test_s_log_line_is_not_its_error(extracted):
+    output = "    a_test.go:5: starting up\n    a_test.go:9: Sum() = 1, want 2\n--- FAIL: TestSum"
+    (left,) = extracted(run("go test -v", output, 1))["unresolved"]
+    assert left["first_error"] == "a_test.go:9: Sum() = 1, want 2"
 
 
 def test_no_as_the_answer_to_a_question_corrects_nothing(extracted):

@@ -17,7 +17,7 @@ from failure_lessons.transcripts import proposals, telling
 from failure_lessons.transcripts.episodes import Episode, Extraction, Role
 from failure_lessons.transcripts.proposals import Home
 from failure_lessons.transcripts.speech import Remark, Says, directive
-from failure_lessons.transcripts.symptoms import Category, gist
+from failure_lessons.transcripts.symptoms import Category, gist, says_little
 
 _MAX_TITLE = 90
 
@@ -87,6 +87,8 @@ def _of_episode(found: Extraction, episode: Episode) -> Sighting:
         sections[Section.VERIFICATION] = f"Not proven. In the transcript, {_safe(steps[-1])}."
     # With no error to know it by, a failure is never taken for one in other work.
     told = symptom.headline if symptom else f"{check.label}: {found.task or _session(found, '')}"
+    if symptom and says_little(told) and not symptom.tests:
+        told = f"{check.label}: {told}"
     signature = Signature(
         gist(redact(told)),
         redact(check.label) if episode.role is Role.OTHER else episode.role,

@@ -23,7 +23,7 @@ def show_extraction(found: Extraction, directory: str, *, quick: bool) -> None:
         "Recovered": found.episodes,
         "Fell back": found.fallbacks,
         "Failed evaluation": found.evaluations,
-        "Never recovered": found.unresolved,
+        "Not seen to pass": found.unresolved,
     }
     listed = {name: remarks for name, says in LISTED.items() if (remarks := found.said(says))}
     if not (any(groups.values()) or listed):

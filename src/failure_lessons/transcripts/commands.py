@@ -23,8 +23,9 @@ class Job(StrEnum):
 
 # A package's script, a make target or a script's file is known by its name.
 _BY_NAME = (
-    r"(?:(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)? |(?:make|just|task|rake|gradlew?|mvnw?) "
-    r"(?:clean )?|(?:ba)?sh (?:\S*/)?|)(?:run[-_])?(?:{0})(?:[-_:][\w:-]+)?(?:\.sh)?"
+    r"(?:(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)? |(?:mise|turbo)(?: run)? |deno task "
+    r"|(?:make|just|task|rake|poe|gradlew?|mvnw?) (?:clean )?"
+    r"|(?:ba)?sh (?:\S*/)?|)(?:run[-_])?(?:{0})(?:[-_:][\w:-]+)?(?:\.sh)?"
 )
 _PROGRAMS = {
     Job.TYPES: r"mypy|(?:based)?pyright|(?:vue-)?tsc|(?:ty|pyre|flow) check|"
@@ -58,13 +59,14 @@ _SHOWS = re.compile(
 )
 _TAKES_VALUE = re.compile(
     r"-(?:[cjnoprfW]|count|timeout|tags|-(?:tb|output-format|format|reporter|durations|maxfail"
-    r"|color|config(?:-file)?|timeout|cov(?:-report)?|junit-?xml|features|target|rootdir|jobs))"
+    r"|color|config(?:-file)?|timeout|cov(?:-report)?|junit-?xml|features|target|rootdir|jobs"
+    r"|enable|disable))"
 )
 _LOOKS = re.compile(
     r"(?:cd|pushd|popd|pwd|ls|ll|tree|cat|bat|head|tail|less|wc|[ef]?grep|rg|ag|fd|diff|which|type"
     r"|echo|printf|sleep|true|test|\[|stat|file|du|df|ps|date|jq|sort|uniq|cut|tr|nl|awk|printenv"
-    r"|sed(?!.* -i)|find(?!.* -(?:delete|exec))|tee /tmp/\S+|set"
-    r"|git (?:status|diff|log|show|grep|blame|branch|ls-files|rev-parse|add|commit)"
+    r"|sed(?!.* -i)|find(?!.* -(?:delete|exec))|tee /tmp/\S+|set|code|open|\w+sum"
+    r"|git (?:status|diff|log|show|grep|blame|branch|ls-files|rev-parse|add|commit|fetch|push)"
     r"|(?:pip3?|npm) (?:list|ls|show|freeze))(?: |$)"
 )
 _PREPARES = frozenset({"cd", "pushd", "source", ".", "export", "set", "echo", "sleep"})
@@ -166,7 +168,7 @@ def _subjects(program: str, words: Sequence[str]) -> list[str]:
             flags.append(flag)
         elif _SELECTS.fullmatch(flag) or (flag == "-p" and program.startswith(("cargo", "tsc"))):
             flags.append(f"{flag} {value if sign else next(rest, '')}".rstrip())
-        elif _TAKES_VALUE.fullmatch(word):
+        elif _TAKES_VALUE.fullmatch(word) and (program, word) != ("go test", "-c"):
             next(rest, None)
     return [*sorted(filter(None, paths)), *sorted(flags)]
 

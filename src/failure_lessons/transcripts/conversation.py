@@ -9,6 +9,8 @@ from failure_lessons.transcripts.commands import changes_something
 from failure_lessons.transcripts.events import Event, Kind
 from failure_lessons.transcripts.speech import Remark, Says, opening, reaction, remarks
 
+#: These formats record only the calls that the work stands on, and few or none of its edits.
+TRACES = ("devboy", "lessonweaver")
 _ONLY_A_RETRY = re.compile(
     r"(?i)\bunchanged\b|^\W*(?:re-?try(?:ing)?|re-?run(?:ning)?|attempt|wait(?:ing)?|wanted)\b"
     r"(?!.*\b(?:with|using|after (?!\d))\b)|^\W*(?:try|trying|run|running) (?:it )?again\W*$"
@@ -16,9 +18,9 @@ _ONLY_A_RETRY = re.compile(
 
 
 class Conversation:
-    def __init__(self, *, says_its_changes: bool) -> None:
-        """`says_its_changes`: the format shows a change only by what the agent says of it."""
-        self._says_its_changes = says_its_changes
+    def __init__(self, format: str) -> None:
+        self._says_its_changes = format in TRACES
+        self._labels_corrections = format in (*TRACES, "lessons")
         self._begun = self._asked = False
         self.task: str | None = None
         self._seen: dict[tuple[Says, str], Remark] = {}
@@ -55,8 +57,9 @@ class Conversation:
             if self._says_its_changes and not found and not _ONLY_A_RETRY.search(event.text[:300]):
                 yield Remark.of(Says.CHANGE, event)
         elif self._begun or event.kind is Kind.CORRECTION:
-            known = event.kind is Kind.CORRECTION
-            if says := Says.CORRECTION if known else reaction(event.text, asked=self._asked):
+            refused = event.kind is Kind.CORRECTION
+            says = reaction(event.text, asked=self._asked, refused=refused)
+            if says := Says.CORRECTION if refused and self._labels_corrections else says:
                 yield Remark.of(says, event)
             # A correction is quoted whole already.
             wanted = (Says.CAUSE,) if says else (Says.CAUSE, Says.DECISION, Says.PATTERN)

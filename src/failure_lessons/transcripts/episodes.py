@@ -59,7 +59,7 @@ class Episode:
     transient: bool = False
     #: The other tool that `passed` is a call of.
     fallback: str | None = None
-    #: A run of the same program over other files or tests that passed afterwards.
+    #: A wider run of the same program that passed afterwards.
     other_pass: str | None = None
 
     @property

@@ -19,7 +19,7 @@ class Kind(StrEnum):
     EDIT = "edit"
     #: What a person typed: `text`.
     HUMAN = "human"
-    #: The same, where the format itself says that it corrects the agent.
+    #: The same, where the format marks it as a correction, or it came with the refusal of a call.
     CORRECTION = "correction"
     #: A person did the work in the agent's place: `text`, their command or the file they changed.
     TAKEOVER = "takeover"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from failure_lessons.redact import without_secrets
 from failure_lessons.transcripts.commands import Check, Job, changes_something, checks_in, job_of
-from failure_lessons.transcripts.conversation import Conversation
+from failure_lessons.transcripts.conversation import TRACES, Conversation
 from failure_lessons.transcripts.episodes import Action, Did, Episode, Extraction, Run
 from failure_lessons.transcripts.events import Event, Kind, Transcript
 from failure_lessons.transcripts.fallbacks import Call, cannot_work
@@ -17,8 +17,6 @@ from failure_lessons.transcripts.speech import Remark, Says, opening
 from failure_lessons.transcripts.streaks import Streak, Streaks
 from failure_lessons.transcripts.symptoms import Symptom
 
-#: These record only the calls that the work stands on, and few or none of its edits.
-_TRACES = ("devboy", "lessonweaver")
 #: A page that is not found is a search that found nothing.
 _FETCHES = re.compile(r"(?i)web_?(?:fetch|search)")
 _ANYWHERE: frozenset[str] = frozenset()
@@ -46,7 +44,7 @@ class _Reading:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._streaks = Streaks()
-        self._talk = Conversation(says_its_changes=transcript.format in _TRACES)
+        self._talk = Conversation(transcript.format)
         self._episodes: list[Episode] = []
         self._fallbacks: list[tuple[Episode, Streak | None]] = []
         self._setback: _Setback | None = None
@@ -102,7 +100,7 @@ class _Reading:
     def _command(self, event: Event) -> None:
         checks = checks_in(event.command)
         ok = event.ok if event.exit_code is None else event.exit_code == 0
-        if not checks and self._transcript.format in _TRACES and ok is not None:
+        if not checks and self._transcript.format in TRACES and ok is not None:
             self._tool(replace(event, ok=ok))
             return
         if self._streaks and changes_something(event.command) and (ok is not False or checks):

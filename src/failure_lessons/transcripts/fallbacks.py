@@ -61,10 +61,14 @@ def cannot_work(event: Event) -> bool:
     return event.exit_code in (126, 127) or bool(_CANNOT_WORK.search(event.output[:500]))
 
 
-def _values(arguments: str) -> list[str]:
+def arguments_in(text: str) -> dict[str, object] | None:
     try:
-        parsed = json.loads(arguments)
+        parsed = json.loads(text)
     except (ValueError, RecursionError):
-        return []
-    values = parsed.values() if isinstance(parsed, dict) else [parsed]
+        return None
+    return parsed if isinstance(parsed, dict) else {"": parsed}
+
+
+def _values(arguments: str) -> list[str]:
+    values = (arguments_in(arguments) or {}).values()
     return [value[:200] for value in values if isinstance(value, str) and len(value) > 1]

@@ -66,15 +66,16 @@ _NOTHING_RAN = (
 #: These come with a closing line that reads as a pass.
 _NO_TESTS = r"Ran 0 tests|testing: warning: no tests to run"
 #: A script called `check` or `build` may run any kind of tool.
-_SCRIPT = re.compile(r"make|just|p?npm|yarn")
-_WRONG_DIRECTORY = re.compile(r"cd: .*(?:No such file|can't cd|no such file)")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_SCRIPT = re.compile(r"make|just|mise|task|p?npm|yarn")
+_WRONG_DIRECTORY = re.compile(r"cd:.*(?:No such file|can't cd|no such file)")
+#: Colours, and the task's name that a task runner puts before each line.
+_DECORATION = re.compile(r"(?m)\x1b\[[0-9;]*[A-Za-z]|^\[(?:test|lint|build)[\w:-]*\] ")
 #: Ctrl-C and a kill say nothing of the check.
 _STOPPED = (130, 137, 143)
 
 
 def readable(output: str) -> str:
-    return _COLOUR.sub("", output).replace("\r\n", "\n")
+    return _DECORATION.sub("", output).replace("\r\n", "\n")
 
 
 def results(event: Event, checks: Sequence[Check]) -> Iterator[tuple[Check, bool]]:
@@ -86,13 +87,13 @@ def results(event: Event, checks: Sequence[Check]) -> Iterator[tuple[Check, bool
     for check in checks:
         # Two checks of one job in one command print the same words, so a failure is neither's.
         twins = sum(other.job is check.job for other in checks) > 1
-        passed = _result(check, output, ok, alone=len(checks) == 1)
+        passed = _result(check, output, ok, [other for other in checks if other is not check])
         if passed is not None and not (twins and not (passed and ok and check.zero_is_its)):
             yield check, passed
 
 
-def _result(check: Check, output: str, ok: bool | None, *, alone: bool) -> bool | None:
-    own = _DIALECTS[check.job]
+def _result(check: Check, output: str, ok: bool | None, others: Sequence[Check]) -> bool | None:
+    own, alone = _DIALECTS[check.job], not others
     dialects = _DIALECTS.values() if alone and _SCRIPT.match(check.label) else [own]
     trusted = bool(ok) and check.zero_is_its
 
@@ -110,7 +111,8 @@ def _result(check: Check, output: str, ok: bool | None, *, alone: bool) -> bool 
         in_parts = check.program in ("go test", "cargo test")
         return True if trusted or not in_parts or check.shows_the_end else None
     if says(*(d.failing for d in dialects)):
-        return False
+        # A compiler's error reads the same whichever check ran into it.
+        return None if says(*(_DIALECTS[other.job].failing for other in others)) else False
     if trusted:
         return None if says(_NOTHING_RAN, _NO_TESTS) else True
     if alone and says(_NOT_STARTED) and check.program.split()[0] in output:

@@ -87,8 +87,10 @@ def rule(episode: Episode) -> str | None:
     reason = episode.reason
     why = f" {telling.decision(reason)}" if reason and reason.says is Says.DECISION else ""
     why = why and f" Decided:{why}"
-    if episode.fallback or episode.call_changed:
-        return f"{when}, call {telling.called(episode, episode.passed)}.{why}"
+    if episode.fallback:
+        return f"{when}, use {telling.called(episode, episode.passed)}.{why}"
+    if episode.call_changed:
+        return f"{when}, call it {telling.difference(episode)}.{why}"
     commands = episode.done(Did.COMMAND)
     return f"{when}, run {telling.shown(commands[0])}.{why}" if len(commands) == 1 else None
 

@@ -60,7 +60,7 @@ _CORRECTS = re.compile(
     r"|(?:revert|undo) (?:that|this|it|your)|(?:actually,? )?use [^.!?]{1,80}(?: instead\b|, not ))"
 )
 _REFUSES = re.compile(
-    r"^(?:no+|nope)(?:[,.!:;]| [-\u2013\u2014])+ *(?!thank|that's (?:all|fine|ok|it))\w"
+    r"^(?:no+|nope)(?:[,.!:;]| [-\u2013\u2014])+ *(?!thank|(?:that's|this is) (?:all|fine|ok|it))\w"
 )
 _CONFIRMS = re.compile(
     r"^(?:(?:yes|yep|great|good|thanks|nice|ok)[,.!]* +)*(?:perfect|exactly|lgtm|well done"
@@ -69,8 +69,14 @@ _CONFIRMS = re.compile(
     r"|perfect|what i)|(?:good|great|nice) (?:job|work|catch))\b(?![^.!]*(?:\bbut\b|\?))"
 )
 _TAKES_OVER = re.compile(
-    r"\b(?:i(?:'ll| will|'ve| have)?|let me) (?:just )?(?:take (?:over|it from here)"
-    r"|\w+ (?:\w+ ){1,3}(?:myself|by hand|manually))"
+    r"\b(?:i'll|i will|let me) (?:just )?(?:take (?:over|it from here)|(?:\w+ ){2,4}myself)"
+    r"|\bi(?:'ve| have)? (?:just )?(?:did|done|\w+ed) (?:\w+ ){1,3}(?:myself|by hand|manually)"
+)
+#: Most of what people type when they refuse a call is a question, or their next request.
+_OBJECTS = re.compile(
+    r"^(?!.*\?)(?!.*\b(?:don't worry|this is fine)).*(?:n't\b|\b(?:no|not|never|wrong|instead"
+    r"|rather|should|must|always|too|only|leave|keep)\b)|^(?:please )?(?:use|fix) ",
+    re.S,
 )
 _GENERAL = re.compile(
     r"\b(?:always|never|here|in this (?:repo|project|codebase)\w*|we (?:use|do))\b"
@@ -78,7 +84,7 @@ _GENERAL = re.compile(
 _DIRECTS = re.compile(rf"{_START}(?:{_FORBIDS}|use |always )|\b(?:always|never|must|should)\b")
 _HEDGED = re.compile(
     r"\b(?:may|maybe|might|perhaps|probably|possibly|likely|could|seems?|think|guess"
-    r"|suspect|if|whether|not because)\b|\?$"
+    r"|suspect|should|will|would|if|whether|not because)\b|\?$"
 )
 _CAUSE = re.compile(
     r"(?i)\b(?:fail|error|broke|red\b|crash|happen|issue|problem|bug|wrong|rais|time[sd] out|hang)"
@@ -89,10 +95,10 @@ _CAUSE = re.compile(
 _SENTENCES = {
     Says.DECISION: r"\b(?:i|we)(?:'ve| have)? (?:decided|chose|opted)\b|^decision:|\bgoing with\b"
     r"|^(?:i'll|i will|we'll|let's|let me|switching|using) .*\b(?:instead|rather than)\b"
-    r"|\bfall(?:ing)? back (?:to|on)\b",
-    Says.SURPRISE: r"\b(?:surprising(?:ly)?|to my surprise|unexpectedly|turn(?:s|ed) out|oddly"
+    r"|^(?:i'll fall|let me fall|falling) back (?:to|on)\b",
+    Says.SURPRISE: r"\b(?:surprising(?:ly)?|to my surprise|^unexpectedly|turn(?:s|ed) out|oddly"
     r"|i did(?:n't| not) expect|(?:that|this)(?:'s| is| was) unexpected)\b",
-    Says.PATTERN: r"\b(?:the|a|this|same) (?:pattern|convention) (?:here|in|is|across)\b"
+    Says.PATTERN: r"\bthe (?:pattern|convention) (?:here |in this \w+ )?is (?:to|that|always) "
     r"|\bby convention\b|\b(?:always|never)\b.* in this (?:repo|project|codebase)"
     r"|\bthis (?:repo\w*|project|codebase) (?:always|never|uses)\b",
     Says.INTENT: r"^(?:i'll|i will|let me) (?:now )?(?:add|attach|change|convert|fix|remove|replace"
@@ -107,12 +113,12 @@ _WORTH_READING = re.compile(
 )
 
 
-def reaction(text: str, *, asked: bool) -> Says | None:
-    """How a person's turn answers the agent's work. `asked`: the agent had put a question."""
+def reaction(text: str, *, asked: bool, refused: bool) -> Says | None:
+    """How a person's turn answers the work: after the agent's question, or refusing its call."""
     start = _lowered(text[:300]).strip()
     if _TAKES_OVER.search(start):
         return Says.TAKEOVER
-    if _REFUSES.match(start) and not asked:
+    if (_REFUSES.match(start) and not asked) or (refused and _OBJECTS.match(start)):
         return Says.CORRECTION
     # In a new task, "Add a flag. Don't touch the docs." is an instruction and no correction.
     found = _CORRECTS.search(start)

@@ -51,7 +51,7 @@ class Streaks:
             episode = self.close(streak, run)
             return replace(episode, transient=_nothing_changed(episode))
         for label, streaks in self._open.get(check.program, {}).items():
-            for other in streaks if label != check.label else ():
+            for other in streaks if _is_wider(check.label, label) else ():
                 other.other_pass = check.label
         return None
 
@@ -90,6 +90,12 @@ class Streaks:
         streaks = self._open.get(check.program, {}).get(check.label, ())
         fits = [s for s in streaks if s.places & places or not (s.places and places)]
         return next((s for s in fits if s.places == places), fits[0] if fits else None)
+
+
+def _is_wider(one: str, other: str) -> bool:
+    words = other.split()
+    starts = (word.removesuffix("...").removeprefix("./").rstrip("/") for word in one.split())
+    return one != other and all(any(w.startswith(start) for w in words) for start in starts)
 
 
 def _nothing_changed(episode: Episode) -> bool:

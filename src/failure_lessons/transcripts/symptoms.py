@@ -20,9 +20,11 @@ _HEADLINES = (
     r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+(?P<said>\w.*)",
     r"thread .* panicked at .*:\n(?P<said>.+)",
     r"(?P<said>panic: .*|error\[E\d+\]: .*)",
+    # A Go test's log lines look like its complaints, but for their words.
+    r" +(?P<said>\w+_test\.go:\d+: .*(?i:\b(?:want|expect|got|fail|should|incorrect|error)).*)",
     rf"[ \t]*(?P<said>{_EXCEPTION}(?: \[\w+\])?: .*)",
     r"(?:\S*sh: )?(?:line \d+: |\d+: )?(?P<said>\S+: (?:command )?not found)$",
-    r"[ \t]*(?P<said>\S+(?::\d+(?::\d+)?(?::| -)|\(\d+,\d+\):) (?!note|warning).* .*)",
+    r"(?P<said>\S+(?::\d+(?::\d+)?(?::| -)|\(\d+,\d+\):) (?!note|warning).* .*)",
     r"(?P<said>[A-Z]{1,4}\d{3,4} .*)",
     r"[ \t]+\d+:\d+ +error +(?P<said>.*)",
     r"[ \t]*(?P<said>(?:\[?(?:ERROR|FATAL)\b|(?:error|fatal)\b|npm ERR!).*\w.*)",
@@ -98,7 +100,11 @@ class Symptom:
         lines = without_secrets("\n".join(above) + found["said"] + "\n".join(below)).split("\n")
         excerpt = "\n".join(_cut(line) for line in lines if not re.match(r"([=_-])\1{3}", line))
         tests = dict.fromkeys(_cut(without_secrets("".join(t))) for t in _TESTS.findall(text)[:20])
-        return cls(_cut(without_secrets(found["said"].strip())), excerpt.strip("\n"), tuple(tests))
+        return cls(
+            _cut(without_secrets(" ".join(found["said"].split()))),
+            excerpt.strip("\n"),
+            tuple(tests),
+        )
 
 
 def gist(headline: str) -> str:
@@ -107,6 +113,13 @@ def gist(headline: str) -> str:
     # One tool prints the exception's name and another does not. A long message tells enough.
     message = re.sub(r"^(?:[\w.]*(?:error|exception)|test failed): ", "", text)
     return message if message.count(" ") >= 3 else text
+
+
+def says_little(headline: str) -> bool:
+    """Whether many unrelated failures would have this same headline."""
+    return bool(
+        re.match(r"(?i)\W*(?:fail(?:ed)?\b(?!:)|(?:error:? )?(?:exit |task )|\w+\W*$)", headline)
+    )
 
 
 def category(headline: str | None, job: Job) -> Category:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
+
 from failure_lessons.lesson.inline import code, listed, one_line
 from failure_lessons.transcripts.episodes import Action, Did, Episode, Run
+from failure_lessons.transcripts.fallbacks import arguments_in
 from failure_lessons.transcripts.speech import Remark, Says
 
 _MAX_LINES = 14
@@ -73,6 +76,18 @@ def called(episode: Episode, run: Run) -> str:
     return shown(run.command or name)
 
 
+def difference(episode: Episode) -> str:
+    """How the call that worked differs from the last that failed, to follow the word "called"."""
+    assert episode.passed is not None
+    old, new = (arguments_in(run.command) for run in (episode.failures[-1], episode.passed))
+    if not (episode.is_tool and old is not None and new is not None):
+        return f"as {shown(episode.passed.command or episode.check.label)}"
+    added = {name: value for name, value in new.items() if old.get(name) != value}
+    dropped = [code(name) for name in old if name not in new]
+    parts = [f"with {shown(json.dumps(added, ensure_ascii=False))}"] if added else []
+    return " and ".join(parts + ([f"without {listed(dropped)}"] if dropped else [])) or "again"
+
+
 def decision(remark: Remark) -> str:
     if not remark.reason or remark.reason in remark.text:
         return quoted(remark.text)
@@ -110,7 +125,9 @@ def _passed(episode: Episode) -> str:
 
 def ending(episode: Episode) -> str:
     if episode.passed is None:
-        other = f" {shown(episode.other_pass)} passed later." if episode.other_pass else ""
+        other = (
+            f" The wider {shown(episode.other_pass)} passed later." if episode.other_pass else ""
+        )
         return f"It was not seen to pass.{other}"
     if episode.transient:
         return f"It {_passed(episode)} on a retry with nothing changed."
@@ -120,6 +137,6 @@ def ending(episode: Episode) -> str:
     after = f" after {changes(episode)}" if changes(episode) else ""
     if not episode.counted:
         return " ".join(f"The stored solution reads: {quoted(r.text)}" for r in noted)
-    how = f" when called as {called(episode, episode.passed)}" if episode.call_changed else ""
+    how = f" when called {difference(episode)}" if episode.call_changed else ""
     told = f"It {_passed(episode)}{after + ',' * bool(after and how) + how or ' later'}."
     return " ".join([told, *(f"{_SAYS[r.says]}: {quoted(r.text)}" for r in noted)])
