@@ -19,6 +19,7 @@ from failure_lessons.transcripts.formats import (
     own,
     shipwright,
 )
+from failure_lessons.transcripts.formats.compressed import MAGIC
 from failure_lessons.transcripts.formats.contract import Format
 from failure_lessons.transcripts.formats.detection import HEAD_LINES, detect, head
 from failure_lessons.transcripts.formats.fields import OUTPUT_LIMIT, capped, printable
@@ -119,7 +120,7 @@ def _events(format: Format, source: Source) -> Iterator[Event]:
     except OSError as error:
         raise _unreadable(source.path, error) from None
     finally:
-        _mend(source.transcript, ("session", "root"))
+        _mend(source.transcript, ("session", "root", "skill"))
 
 
 def _mend(holder: object, fields: tuple[str, ...]) -> None:
@@ -129,7 +130,11 @@ def _mend(holder: object, fields: tuple[str, ...]) -> None:
 
 
 def _unknown(file: Path) -> LessonsError:
-    if not head(file):
+    start = head(file)
+    with file.open("rb") as data:
+        if not start and data.read(len(MAGIC)) == MAGIC:
+            return LessonsError(f"{_shown(file)} cannot be decompressed to text. Copy it again.")
+    if not start:
         return LessonsError(f"{_shown(file)} is empty. Give a transcript that has events in it.")
     return LessonsError(f"{_shown(file)} is not a transcript in a known format. {_advice()}")
 

@@ -18,10 +18,8 @@ _HEAD_CHARACTERS = 16_384
 
 
 def head(path: Path) -> str:
-    start = ""
     with Source(path, Transcript("")).text() as text:
-        start = text.read(_HEAD_CHARACTERS)
-    return start.lstrip("\ufeff").strip()
+        return text.read(_HEAD_CHARACTERS).lstrip("\ufeff").strip()
 
 
 def detect(path: Path, formats: Sequence[Format]) -> Format | None:

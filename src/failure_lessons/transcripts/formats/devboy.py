@@ -47,6 +47,7 @@ class _Reader:
         phase, time = string(record.get("phase")), string(record.get("ts")) or None
         if self._transcript.session is None:
             self._transcript.session = string(record.get("session_id")) or None
+            self._transcript.skill = string(record.get("skill")) or None
         read, payload = self._phases.get(phase), record.get("payload")
         if phase == "note" and isinstance(payload, str):
             payload = {"message": payload}

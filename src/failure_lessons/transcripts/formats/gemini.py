@@ -25,6 +25,7 @@ from failure_lessons.transcripts.formats.source import Source
 
 _IN_MEMORY = 16 << 20
 _REPLACEABLE = 100_000
+_TELLING = {"id", "$rewindTo", "$clear", "sessionId", "projectHash"}
 _KINDS = {kind.value: kind for kind in Kind}
 
 
@@ -93,8 +94,8 @@ def _read(source: Source) -> Iterator[Event]:
             except (Malformed, RecursionError):
                 source.skip()
         root = source.transcript.root = messages.root()
-        for kind, *fields in replay.rows():
-            event = Event(_KINDS[kind], *fields)
+        for row in replay.rows():
+            event = Event(_KINDS[row[0]], *row[1:])
             if event.path:
                 event.path = relative(event.path, root)
             if event.kind is Kind.RUN:
@@ -109,15 +110,16 @@ def _changes(source: Source) -> Iterator[tuple[str, Record]]:
         return
     for number, record in source.records(_unfold):
         changed = record.get("$set", record)
-        listed = changed.get("messages", []) if isinstance(changed, dict) else None
-        if not isinstance(listed, list):
+        if not isinstance(changed, dict):
             source.skip()
-            continue
-        at = f"line {number}"
-        yield at, changed
-        if "messages" in changed:
-            yield at, {"$clear": True}
-            yield from ((at, message) for message in listed if isinstance(message, dict))
+        elif "messages" not in changed:
+            if not _TELLING.isdisjoint(changed):
+                yield f"line {number}", changed
+        elif isinstance(listed := changed["messages"], list):
+            unfolded = (changed, {"$clear": True}, *listed)
+            yield from ((f"line {number}", part) for part in unfolded if isinstance(part, dict))
+        else:
+            source.skip()
 
 
 def _is_document(source: Source) -> bool:

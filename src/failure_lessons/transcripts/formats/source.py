@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from failure_lessons.transcripts.events import Event, Transcript
+from failure_lessons.transcripts.formats.compressed import MAGIC, Decompressed
 from failure_lessons.transcripts.formats.cursor import CHUNK, LONGEST, Cursor, decode
 from failure_lessons.transcripts.formats.fields import Malformed, Record, capped, printable
 
-_ZSTD = b"\x28\xb5\x2f\xfd"
 Unfold = Callable[[Cursor], Iterable[Record]]
 
 
@@ -32,18 +32,10 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        """Invalid bytes come as surrogates. Damaged compressed data ends the block early."""
+        """Invalid bytes come as surrogates."""
         with io.BufferedReader(io.FileIO(self.path), CHUNK) as file:
-            if not file.peek(4).startswith(_ZSTD):
-                yield _decoded(file)
-                return
-            import zstandard
-
-            plain: Any = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            try:
-                yield _decoded(io.BufferedReader(plain))
-            except zstandard.ZstdError:
-                self.skip()
+            packed = file.peek(4).startswith(MAGIC)
+            yield _decoded(io.BufferedReader(Decompressed(file, self.skip)) if packed else file)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         with self.text() as text:
