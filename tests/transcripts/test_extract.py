@@ -171,6 +171,23 @@ def test_a_retry_with_nothing_changed_is_transient(extracted):
     assert (episode["transient"], episode["proposal"]) == (True, None)
 
 
+def test_a_subagent_s_work_is_a_change(anywhere):
+    def call(number, name, given, output, failed=False):
+        use = {"type": "tool_use", "id": str(number), "name": name, "input": given}
+        result = {"type": "tool_result", "tool_use_id": str(number), "content": output}
+        for kind, block in (("assistant", use), ("user", {**result, "is_error": failed})):
+            record = {"type": kind, "uuid": f"{kind}{number}", "sessionId": "s"}
+            yield json.dumps({**record, "message": {"role": kind, "content": [block]}}) + "\n"
+
+    lines = [
+        *call(1, "Bash", {"command": "pytest"}, "Exit code 1\n" + failed(), failed=True),
+        *call(2, "Agent", {"description": "Mend it"}, "Done."),
+        *call(3, "Bash", {"command": "pytest"}, PASSED),
+    ]
+    anywhere.write({"a.jsonl": "".join(lines).encode()})
+    assert "after a subagent's work on `Mend it`" in anywhere.lessons("extract", "a.jsonl").out
+
+
 def test_an_edit_that_did_not_help_explains_no_later_pass(extracted):
     (episode,) = extracted(red(), edit(), red(), green())["episodes"]
     assert episode["transient"]

@@ -167,6 +167,7 @@ def test_claude_reports_only_what_ran_and_what_a_person_typed():
         "run uv run mypy src 1",
         "interrupt",
         "human Types can wait until tomorrow. Have a subagent build the docs.",
+        "subagent Build the docs",
     ]
     assert (found[6].at, found[6].output) == (
         "line 21",

@@ -34,6 +34,7 @@ class Did(StrEnum):
     EDIT = "edit"
     COMMAND = "command"
     STAGE = "stage"
+    SUBAGENT = "subagent"
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ class Kind(StrEnum):
     STAGE = "stage"
     #: An edit that was applied: `path`.
     EDIT = "edit"
+    #: Work that was handed to a subagent, which may have changed anything: `text`, its task.
+    SUBAGENT = "subagent"
     #: What a person typed: `text`.
     HUMAN = "human"
     #: The same, where the format marks it as a correction, or it came with the refusal of a call.
@@ -59,6 +61,10 @@ class Event:
     #: With forward slashes; relative to the project if it is inside it.
     path: str = ""
     reason: str = ""
+
+    @property
+    def succeeded(self) -> bool | None:
+        return self.ok if self.exit_code is None else self.exit_code == 0 and self.ok is not False
 
 
 @dataclass

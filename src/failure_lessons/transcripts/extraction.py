@@ -58,6 +58,7 @@ class _Reading:
             Kind.STAGE: self._stage,
             Kind.EVALUATION: self._evaluation,
             Kind.EDIT: lambda event: self._note(Did.EDIT, event.path, event),
+            Kind.SUBAGENT: lambda event: self._note(Did.SUBAGENT, event.text or "a task", event),
             Kind.MEMORY: self._memory,
             Kind.END: self._end,
         }
@@ -99,7 +100,7 @@ class _Reading:
 
     def _command(self, event: Event) -> None:
         checks = checks_in(event.command)
-        ok = event.ok if event.exit_code is None else event.exit_code == 0
+        ok = event.succeeded
         if not checks and self._transcript.format in TRACES and ok is not None:
             self._tool(replace(event, ok=ok))
             return

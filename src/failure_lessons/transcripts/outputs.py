@@ -81,7 +81,7 @@ def readable(output: str) -> str:
 def results(event: Event, checks: Sequence[Check]) -> Iterator[tuple[Check, bool]]:
     """Each check of a command whose result can be told, with whether it passed."""
     output = readable(event.output)
-    ok = event.ok if event.exit_code is None else event.exit_code == 0 and event.ok is not False
+    ok = event.succeeded
     if event.exit_code in _STOPPED or _WRONG_DIRECTORY.search(output[:500]):
         return
     for check in checks:

@@ -11,7 +11,12 @@ from failure_lessons.transcripts.speech import Remark, Says
 
 _MAX_LINES = 14
 _MAX_COMMAND = 200
-_DID = {Did.EDIT: "Edited", Did.COMMAND: "Ran", Did.STAGE: "Completed the stage"}
+_DID = {
+    Did.EDIT: "Edited",
+    Did.COMMAND: "Ran",
+    Did.STAGE: "Completed the stage",
+    Did.SUBAGENT: "A subagent worked on",
+}
 _SAYS = {
     Says.CORRECTION: "A person corrected the agent",
     Says.TAKEOVER: "A person took over",
@@ -60,11 +65,12 @@ def paragraph(episode: Episode) -> str:
 
 def changes(episode: Episode) -> str:
     """What was done between the failure and the pass, to follow the word "after"."""
-    files, commands, stages = ([shown(text) for text in episode.done(did)] for did in Did)
+    files, commands, stages, tasks = ([shown(text) for text in episode.done(did)] for did in Did)
     parts = [
         files and f"{'edits' if len(files) > 1 else 'an edit'} to {listed(files)}",
         commands and f"running {listed(commands, 2)}",
         stages and f"the stage{'s' * (len(stages) > 1)} {listed(stages)}",
+        tasks and f"a subagent's work on {listed(tasks, 2)}",
     ]
     return ", and ".join(part for part in parts if part)
 

@@ -55,6 +55,8 @@ class Tools:
             if path := string(given.get("file_path") or given.get("notebook_path")):
                 path = relative(path, self._source.transcript.root, cwd)
                 self._calls.add(key, Event(Kind.EDIT, "", path=path))
+        elif name in ("Agent", "Task") and given.get("subagent_type") not in ("Explore", "Plan"):
+            self._calls.add(key, Event(Kind.SUBAGENT, "", text=string(given.get("description"))))
         elif name in _POLLS:
             self._polls.add(key, string(given.get("task_id") or given.get("bash_id")))
         elif name == "WebFetch" or name.startswith("mcp__"):
