@@ -25,6 +25,7 @@ GROUPS = {
     "Read": {
         "list": "List the lessons, or the drafts.",
         "show": "Print one lesson.",
+        "recall": "Find the few lessons that bear on a task, an error or a file.",
     },
     "Change": {
         "review": "Finish, approve or reject a draft.",
@@ -33,6 +34,8 @@ GROUPS = {
         "index": "Bring the index, the rules and the test map up to date.",
     },
     "Agents": {
+        "export": "Put the rules where agents read them, or make documents of lessons.",
+        "mcp": "Serve the lessons to an agent over the Model Context Protocol.",
         "extract": "Propose lessons from an agent's transcript; change nothing.",
         "hook": "Draft lessons as an agent or a pipeline works; always exit 0.",
     },

@@ -10,7 +10,14 @@ from failure_lessons.lesson.model import Field
 from failure_lessons.lesson.vocabulary import field_named
 
 # The rest (an ID, a proof, `status: active`) describes one lesson or the document.
-_DEFAULTS = (Field.FAILURE_CLASS, Field.SYSTEM, Field.APPLIES_TO, Field.OWNER)
+_DEFAULTS = (
+    Field.FAILURE_CLASS,
+    Field.SYSTEM,
+    Field.APPLIES_TO,
+    Field.SCOPE,
+    Field.SENSITIVITY,
+    Field.OWNER,
+)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,8 @@ class Field(StrEnum):
     ACCEPTED = "Accepted"
     CONFIDENCE = "Confidence"
     APPLIES_TO = "Applies to"
+    SCOPE = "Scope"
+    SENSITIVITY = "Sensitivity"
     ROLE = "Role"
     OWNER = "Owner"
     APPROVER = "Approved by"
@@ -221,6 +223,21 @@ class Lesson:
     def quarantined(self) -> bool:
         return self.fields.get(Field.QUARANTINED, "no").lower().rstrip(".") not in ("no", "false")
 
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires < date.today()
+
+    @property
+    def in_force(self) -> bool:
+        """Whether anyone should still be told of it."""
+        return not (self.superseded or self.quarantined or self.expired)
+
+    @property
+    def sensitive(self) -> bool:
+        """A word that we do not know counts as sensitive: a leak cannot be taken back."""
+        said = self.fields.get(Field.SENSITIVITY, "no").lower().rstrip(".")
+        return said not in ("public", "internal", "normal", "low", "none", "no", "false")
+
     def accepts(self, code: str) -> bool:
         """Whether the Accepted field names this reason or finding code, and says why."""
         codes, _, why = self.fields.get(Field.ACCEPTED, "").partition(":")
@@ -233,7 +250,6 @@ class Lesson:
             self.rule is not None
             and self.status is Status.RESOLVED
             and self.confidence is Confidence.CONFIRMED
-            and not self.quarantined
-            and not (self.expires and self.expires < date.today())
+            and self.in_force
             and not (self.proof and self.proof.verdict in (Verdict.VACUOUS, Verdict.FAILING))
         )

@@ -43,6 +43,7 @@ _FIELDS = {
     Field.SYSTEM: "subsystem",
     Field.CONFIDENCE: "truth state",
     Field.APPROVER: "approver",
+    Field.SENSITIVITY: "sensitive",
 }
 _STATUSES = {
     Status.RESOLVED: "fixed, verified, closed",

@@ -1,0 +1,1 @@
+"""Bring lessons to whoever needs them: recall, and exports."""

@@ -1,0 +1,63 @@
+"""What an export target is given, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from failure_lessons.base.store import Base
+from failure_lessons.lesson.model import Lesson
+
+
+class Takes(Enum):
+    """Which lessons a target is made from. A sensitive one is never among them."""
+
+    #: The enforced ones: all, or those that were chosen.
+    RULES = auto()
+    #: Those that were chosen by ID or topic, whether enforced or not, if they are in force.
+    CHOSEN = auto()
+
+
+@dataclass(frozen=True)
+class Request:
+    base: Base
+    #: In the order in which they were named; else in ID order.
+    lessons: Sequence[Lesson]
+    #: The topic that chose them, if one did.
+    topic: str | None = None
+    #: A path in the repository, in place of the target's own.
+    output: str | None = None
+    #: The target's own choice, such as a convention or a route. See `Target.variants`.
+    variant: str | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    """A program to run for one rule. Nothing is run without `--write`."""
+
+    lesson: str
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Export:
+    #: Whole files, by their path in the repository. None removes one.
+    files: Mapping[str, bytes | None] = field(default_factory=dict)
+    #: For standard output, from a target that has no file.
+    text: str | None = None
+    calls: Sequence[Call] = ()
+    #: What the user should know, such as what was left out and why. A sentence each.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    #: For `--help`.
+    summary: str
+    #: Pure: it reads files through `Request.base.files`, and writes nothing.
+    render: Callable[[Request], Export]
+    takes: Takes = Takes.RULES
+    #: What `--as` may be.
+    variants: tuple[str, ...] = ()
