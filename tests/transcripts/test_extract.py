@@ -102,6 +102,8 @@ def test_it_cites_events_changes_nothing_and_says_the_same_each_time(repo):
         ("pytest --version", None),
         ("ruff format .", None),
         ("make clean", None),
+        ("make -n", None),
+        ("tsc --showConfig", None),
     ],
 )
 def test_which_check_a_command_is(command, label):
@@ -138,6 +140,7 @@ def test_a_failure_behind_a_pipe_is_a_failure(extracted, command, output):
         run("cd nowhere && pytest tests/a.py", "bash: cd: nowhere: No such file or directory", 1),
         run("pytest tests/a.py --collect-only", "3 tests collected"),
         run("pytest tests/a.py &"),
+        green("git stash && pytest tests/a.py; git stash pop"),
         green("pytest tests/b.py"),
         green("pytest tests/a.py -k other"),
         run("ls tests/a.py", "tests/a.py"),
@@ -236,6 +239,22 @@ def test_a_reason_counts_unless_it_is_a_guess_or_was_refuted(extracted):
         assert (episode["stated_reason"], "because" in episode["lesson"]) == (reason, bool(reason))
 
 
+@pytest.mark.parametrize(
+    "later",
+    [
+        [agent("Note the docs build fails because mkdocs is absent.")],
+        [agent("The other failure happens because the bank is down.")],
+        [agent("test_billing fails because the bank is down.")],
+        [agent("It fails because the cache is stale."), agent("No, I was wrong.")],
+        [agent("I thought it failed because the cache was stale.")],
+        [red("pytest", "KeyError: 1", "t.py::test_b"), agent("It fails because 1 is absent.")],
+    ],
+)
+def test_a_cause_of_something_else_is_no_reason(extracted, later):
+    (episode,) = extracted(red(), edit(), *later, edit("b.py"), green())["episodes"]
+    assert "because" not in episode["lesson"]
+
+
 def test_a_fallback_is_a_call_that_stands_in_for_the_failed_one(extracted):
     down = tool("forge_issue", False, "502 Bad Gateway", key="gh#41")
     missing = run("wget https://x.test/a", "sh: 1: wget: not found", 127)
@@ -265,6 +284,8 @@ def test_a_failed_evaluation_is_listed(extracted):
         ("Perfect, thanks!", "confirmations"),
         ("Stop, I'll do it myself.", "takeovers"),
         ("No problem, carry on.", None),
+        ("I'll do it myself if you get stuck.", None),
+        ("Perfect, now it's even more broken.", None),
         ("No, thanks.", None),
         ("Don't forget the changelog.", None),
         ("Now add a flag. Don't touch the docs.", None),

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Repo
-from sessions import SAMPLES, STREAK, agent, edit, green, human, red, transcript
+from sessions import SAMPLES, STREAK, agent, edit, failed, green, human, red, run, transcript
 from stories import ID, INDEX, RULE, TEST, fixed, learn, lesson, section, start
 from terminal import on_a_terminal
 
@@ -50,6 +50,26 @@ def test_different_failures_never_give_the_same_lesson(project, tmp_path):
     shown = [project.lessons("review", draft["id"], "--json").json for draft in found]
     assert len({one["title"] for one in shown}) == 3
     assert len({one["sections"]["Observable symptom"] for one in shown}) == 3
+
+
+JEST = "FAIL a.test.js\n  \u25cf a\n\n    expect(x).toBe(y)\n\n    Expected: {}\nTests: 1 failed"
+LONG = "TypeError: can't compare naive and aware times"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "drafts"),
+    [
+        (failed("assert 1 == 2", "a.py::test_x"), failed("assert 1 == 2", "b.py::test_x"), 2),
+        (JEST.format(1), JEST.format(2), 2),
+        (failed(LONG), f"FAILED tests/test_stats.py::test_empty - {LONG[:-9]}...", 1),
+    ],
+)
+def test_what_makes_two_failures_one(project, tmp_path, one, other, drafts):
+    files = [
+        transcript(tmp_path, run("npm test", output, 1), edit(), green("npm test"), session=str(n))
+        for n, output in enumerate((one, other))
+    ]
+    assert len(drafted(project, *files)) == drafts
 
 
 def test_a_transient_failure_and_unfinished_work_are_not_drafted(project, tmp_path):

@@ -88,7 +88,7 @@ def _of_episode(found: Extraction, episode: Episode) -> Sighting:
     # With no error to know it by, a failure is never taken for one in other work.
     told = symptom.headline if symptom else f"{check.label}: {found.task or _session(found, '')}"
     if symptom and says_little(told) and not symptom.tests:
-        told = f"{check.label}: {told}"
+        told = f"{check.label}: {found.task}: {told}"
     signature = Signature(
         gist(redact(told)),
         redact(check.label) if episode.role is Role.OTHER else episode.role,

@@ -31,7 +31,7 @@ class Signature:
 
     def matches(self, other: Signature) -> bool:
         """One message in unrelated tests, or mended in unrelated files, is two failures."""
-        if (self.gist, self.source) != (other.gist, other.source):
+        if self.source != other.source or not _same_gist(self.gist, other.gist):
             return False
         files = () if self.tests and other.tests else other.files
         return self.shares_a_place(other.tests, files) is not False
@@ -44,21 +44,31 @@ class Signature:
         seen = lesson.sections.get(Section.SYMPTOM, "")
         if not any(self.gist in gist(text) for text in (seen, plain(seen))):
             return False
-        # A bare assertion says nothing apart from its test.
-        files = () if re.match(r"(?:assertionerror: )?assert", self.gist) else lesson.code_paths
-        shared = self.shares_a_place(tuple(lesson.test_ids), tuple(files))
-        # With no place to go by, only a long message tells one failure from another.
-        return shared if shared is not None else self.gist.count(" ") >= 3
+        # A bare assertion says nothing apart from its test. A long message can stand alone.
+        bare = re.match(r"(?:assertionerror: )?assert|expected", self.gist)
+        shared = self.shares_a_place(
+            tuple(lesson.test_ids), () if bare else tuple(lesson.code_paths)
+        )
+        return shared if shared is not None else not bare and self.gist.count(" ") >= 3
 
     def shares_a_place(self, tests: tuple[str, ...], files: tuple[str, ...]) -> bool | None:
         """None when neither the tests nor the files are known on both sides."""
-        if self.tests and tests and not _names(self.tests).isdisjoint(_names(tests)):
+        if any(_same_test(one, other) for one in self.tests for other in tests):
             return True
         if self.files and files:
             return not set(self.files).isdisjoint(files)
         return False if self.tests and tests else None
 
 
-def _names(tests: tuple[str, ...]) -> set[str]:
-    """Runners print a test's name with or without its file and its case."""
-    return {test.partition("[")[0].rpartition("::")[2].rpartition(" > ")[2] for test in tests}
+def _same_gist(one: str, other: str) -> bool:
+    """In its summary, pytest cuts a message to the terminal's width."""
+    starts = [(a[:-3], b) for a, b in ((one, other), (other, one)) if a.endswith("...")]
+    return one == other or any(len(start) >= 15 and start in whole for start, whole in starts)
+
+
+def _same_test(one: str, other: str) -> bool:
+    """Runners print a test's name with or without its file, from any folder."""
+    ids = [re.split("::| > ", test.partition("[")[0]) for test in (one, other)]
+    files = [parts[0] for parts in ids if len(parts) > 1 and "." in parts[0]]
+    shorter, longer = sorted(files, key=len) if len(files) == 2 else ("", "")
+    return ids[0][-1] == ids[1][-1] and f"/{longer}".endswith(f"/{shorter}")

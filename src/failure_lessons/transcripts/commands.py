@@ -45,7 +45,8 @@ _PROGRAMS = {
 _SAME_PROGRAM = re.compile(r"^py\.test|(?<=^vitest) run| run(?:-script)?(?= )|^(?:ba)?sh (?:\S*/)?")
 _RUNS_NOTHING = frozenset(
     {"--version", "--help", "-h", "--collect-only", "--co", "--list", "-list", "--no-run"}
-    | {"--listTests", "--watch", "--dry-run", "--fixtures"}
+    | {"--listTests", "--watch", "--dry-run", "--fixtures", "--init"}
+    | {"--showConfig", "--show-config", "--print-config", "--listFilesOnly", "--just-print"}
 )
 #: Flags that choose what is checked, with their value or without one.
 _SELECTS = re.compile(
@@ -67,6 +68,7 @@ _LOOKS = re.compile(
     r"|echo|printf|sleep|true|test|\[|stat|file|du|df|ps|date|jq|sort|uniq|cut|tr|nl|awk|printenv"
     r"|sed(?!.* -i)|find(?!.* -(?:delete|exec))|tee /tmp/\S+|set|code|open|\w+sum"
     r"|git (?:status|diff|log|show|grep|blame|branch|ls-files|rev-parse|add|commit|fetch|push)"
+    r"|(?s:(?:python[\d.]* -c|node -[ep])(?=.*(?:print|console))(?!.*(?:write|open\(|os\.|fs\b)))"
     r"|(?:pip3?|npm) (?:list|ls|show|freeze))(?: |$)"
 )
 _PREPARES = frozenset({"cd", "pushd", "source", ".", "export", "set", "echo", "sleep"})
@@ -128,6 +130,17 @@ def changes_something(command: str) -> bool:
     )
 
 
+def stashed(command: str, before: bool) -> tuple[bool, bool]:
+    """Whether `git stash` has set the work aside while a command's check runs, and afterwards."""
+    during = after = before
+    for step in steps(command) if "stash" in command else ():
+        if step.words[:2] == ("git", "stash") and step.words[2:3] not in (("list",), ("show",)):
+            after = step.words[2:3] not in (("pop",), ("apply",), ("drop",))
+        elif _named(step.words):
+            during = after
+    return during, after
+
+
 def job_of(name: str) -> Job:
     """The job of a tool or a stage, by its name."""
     words = re.findall(r"[a-z]+", name.lower())
@@ -138,6 +151,8 @@ def job_of(name: str) -> Job:
 
 def _named(words: Sequence[str]) -> tuple[Job, str, Sequence[str]] | None:
     line = " ".join(words)
+    if re.match(r"(?:make|just|ninja) (?:.* )?-n\b", line):
+        return None
     for job, pattern in _PROGRAMS.items():
         if (named := re.match(f"(?:{pattern})(?= |$)", line)) and _RUNS_NOTHING.isdisjoint(words):
             return (

@@ -36,7 +36,7 @@ class Conversation:
     def hear(self, event: Event) -> list[Remark]:
         found = list(self._remarks(event))
         for remark in found:
-            if remark.says not in (Says.INTENT, Says.CHANGE):
+            if remark.says not in (Says.INTENT, Says.CHANGE, Says.RETRACTION):
                 self._seen.setdefault((remark.says, remark.text), remark)
         if event.kind is Kind.HUMAN and not self._begun:
             self.task = opening(event.text)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from failure_lessons.transcripts.causes import explains
 from failure_lessons.transcripts.commands import Check, Job
 from failure_lessons.transcripts.speech import Remark, Says
 from failure_lessons.transcripts.symptoms import Category, Symptom, category
@@ -91,9 +92,17 @@ class Episode:
 
     @property
     def reason(self) -> Remark | None:
-        given = [remark for remark in self.latest if remark.reason]
-        causes = [remark for remark in given if remark.says is Says.CAUSE]
-        return (causes or given)[-1] if given else None
+        """The last that was stated for this failure, unless it was taken back."""
+        ends = [self.failures[0].symptom, self.failures[-1].symptom]
+        cause = decided = None
+        for remark in self.latest:
+            if remark.says is Says.RETRACTION:
+                cause = None
+            elif remark.says is Says.CAUSE and explains(remark, self.check, ends):
+                cause = remark
+            elif remark.says is Says.DECISION and remark.reason:
+                decided = remark
+        return cause or decided
 
     @property
     def category(self) -> Category:

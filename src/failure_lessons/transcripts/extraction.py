@@ -7,7 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from failure_lessons.redact import without_secrets
-from failure_lessons.transcripts.commands import Check, Job, changes_something, checks_in, job_of
+from failure_lessons.transcripts.commands import (
+    Check,
+    Job,
+    changes_something,
+    checks_in,
+    job_of,
+    stashed,
+)
 from failure_lessons.transcripts.conversation import TRACES, Conversation
 from failure_lessons.transcripts.episodes import Action, Did, Episode, Extraction, Run
 from failure_lessons.transcripts.events import Event, Kind, Transcript
@@ -50,14 +57,15 @@ class _Reading:
         self._setback: _Setback | None = None
         #: The agent often names the cause just after the check has passed.
         self._just_passed = False
-        self._failed = False
+        self._failed = self._stashed = False
+        self._directory: str | None = None
         self._goal: str | None = None
         self._readers: dict[Kind, Callable[[Event], None]] = {
             Kind.RUN: self._command,
             Kind.TOOL: self._tool,
             Kind.STAGE: self._stage,
             Kind.EVALUATION: self._evaluation,
-            Kind.EDIT: lambda event: self._note(Did.EDIT, event.path, event),
+            Kind.EDIT: self._edit,
             Kind.SUBAGENT: lambda event: self._note(Did.SUBAGENT, event.text or "a task", event),
             Kind.MEMORY: self._memory,
             Kind.END: self._end,
@@ -74,7 +82,7 @@ class _Reading:
             self._setback.said += event.text[:1000]
         for remark in self._talk.hear(event):
             self._streaks.note(remark)
-            if self._just_passed and remark.says is Says.CAUSE:
+            if self._just_passed and remark.says in (Says.CAUSE, Says.RETRACTION):
                 last = self._episodes[-1]
                 self._episodes[-1] = replace(last, course=[*last.course, remark])
 
@@ -104,6 +112,11 @@ class _Reading:
         if not checks and self._transcript.format in TRACES and ok is not None:
             self._tool(replace(event, ok=ok))
             return
+        aside, self._stashed = stashed(event.command, self._stashed)
+        if aside and checks:  # it judges other code
+            return
+        if alone := re.fullmatch(r"cd +(\S+)", event.command.strip()):
+            self._directory = alone[1]
         if self._streaks and changes_something(event.command) and (ok is not False or checks):
             self._note(Did.COMMAND, event.command, event)
         if not checks and ok is False and cannot_work(event):
@@ -116,9 +129,10 @@ class _Reading:
 
     def _place(self, check: Check, event: Event) -> frozenset[str]:
         """Two packages of one repository may each have their `npm test`."""
+        cwd = self._directory if event.cwd in (None, self._transcript.root) else event.cwd
         here, root = (
             re.split(r"[/\\]", (path or "").rstrip("/\\"))[-1]
-            for path in (check.directory or event.cwd, self._transcript.root)
+            for path in (check.directory or cwd, self._transcript.root)
         )
         return _ANYWHERE if here in (root, "", ".", "..") else frozenset([here])
 
@@ -142,6 +156,10 @@ class _Reading:
             episode = Episode(Check(name, name, Job.OTHER), [setback.run], passed, is_tool=True)
             episode = self._streaks.episode(setback.streak, passed) if setback.streak else episode
             self._fallbacks.append((replace(episode, fallback=call.name), setback.streak))
+
+    def _edit(self, event: Event) -> None:
+        self._stashed = False  # the work goes on from here, whatever was set aside
+        self._note(Did.EDIT, event.path, event)
 
     def _stage(self, event: Event) -> None:
         if event.ok is not None:

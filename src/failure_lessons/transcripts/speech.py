@@ -28,6 +28,8 @@ class Says(StrEnum):
     #: What it says that it did, where the format shows no more than that.
     CHANGE = "change"
     CAUSE = "cause"
+    #: An earlier explanation is taken back.
+    RETRACTION = "retraction"
     PATTERN = "pattern"
     SURPRISE = "surprise"
 
@@ -66,10 +68,12 @@ _CONFIRMS = re.compile(
     r"^(?:(?:yes|yep|great|good|thanks|nice|ok)[,.!]* +)*(?:perfect|exactly|lgtm|well done"
     r"|looks good"
     r"|(?:that|this|it) (?:works|worked|fixed it|did it)|that(?:'s| is) (?:it|right|correct|exactly"
-    r"|perfect|what i)|(?:good|great|nice) (?:job|work|catch))\b(?![^.!]*(?:\bbut\b|\?))"
+    r"|perfect|what i)|(?:good|great|nice) (?:job|work|catch))\b"
+    r"(?![^.!]*(?:\b(?:but|broke\w*|worse|fail\w*|not)\b|\?))"
 )
 _TAKES_OVER = re.compile(
     r"\b(?:i'll|i will|let me) (?:just )?(?:take (?:over|it from here)|(?:\w+ ){2,4}myself)"
+    r"(?![^.!]*\b(?:if|later|when|unless)\b)"
     r"|\bi(?:'ve| have)? (?:just )?(?:did|done|\w+ed) (?:\w+ ){1,3}(?:myself|by hand|manually)"
 )
 #: Most of what people type when they refuse a call is a question, or their next request.
@@ -83,7 +87,8 @@ _GENERAL = re.compile(
 )
 _DIRECTS = re.compile(rf"{_START}(?:{_FORBIDS}|use |always )|\b(?:always|never|must|should)\b")
 _HEDGED = re.compile(
-    r"\b(?:may|maybe|might|perhaps|probably|possibly|likely|could|seems?|think|guess"
+    r"\b(?:may|maybe|might|perhaps|probably|possibly|likely|could|seems?|think|thought"
+    r"|assumed|guess"
     r"|suspect|should|will|would|if|whether|not because)\b|\?$"
 )
 _CAUSE = re.compile(
@@ -93,6 +98,8 @@ _CAUSE = re.compile(
     r"(?: that |: )(?P<that>.+)"
 )
 _SENTENCES = {
+    Says.RETRACTION: r"\b(?:i|that|this) was (?:wrong|mistaken)\b|\bscratch that\b|\bred herring\b"
+    r"|(?:not|n't) the (?:root |real |actual )?(?:cause|problem|reason)\b",
     Says.DECISION: r"\b(?:i|we)(?:'ve| have)? (?:decided|chose|opted)\b|^decision:|\bgoing with\b"
     r"|^(?:i'll|i will|we'll|let's|let me|switching|using) .*\b(?:instead|rather than)\b"
     r"|^(?:i'll fall|let me fall|falling) back (?:to|on)\b",
@@ -109,14 +116,14 @@ _WORTH_READING = re.compile(
     r"because|cause [iw]|(?:problem|bug|issue) (?:is|was)|deci|chose|opted|going with"
     r"|instead|rather"
     r"|back [to]|surpris|expect|ed out|ns out|oddly|pattern|convention|this (?:repo|project|codeb)"
-    r"|i'll|i will|let me"
+    r"|i'll|i will|let me|was wrong|mistaken|scratch that|herring|t the "
 )
 
 
 def reaction(text: str, *, asked: bool, refused: bool) -> Says | None:
     """How a person's turn answers the work: after the agent's question, or refusing its call."""
     start = _lowered(text[:300]).strip()
-    if _TAKES_OVER.search(start):
+    if _TAKES_OVER.search(start) and not start.startswith("if "):
         return Says.TAKEOVER
     if (_REFUSES.match(start) and not asked) or (refused and _OBJECTS.match(start)):
         return Says.CORRECTION

@@ -19,6 +19,10 @@ _HEADLINES = (
     r"(?:FAILED|ERROR) \S.* - (?P<said>.*)",
     r"Traceback \(most recent call last\):\n(?:[ \t].*\n)+(?P<said>\w.*)",
     r"thread .* panicked at .*:\n(?P<said>.+)",
+    # Jest names the test, and says what went wrong below.
+    r" *\u25cf (?!Console).*\n\n *expect\(.*\n\n *(?P<said>Expected.*(?:\n+ *Received.*)?)",
+    r" *\u25cf (?!Console).*\n\n *(?P<said>\w.*)",
+    r".*?(?P<said>(?:undefined reference to|multiple definition of) .*)",
     r"(?P<said>panic: .*|error\[E\d+\]: .*)",
     # A Go test's log lines look like its complaints, but for their words.
     r" +(?P<said>\w+_test\.go:\d+: .*(?i:\b(?:want|expect|got|fail|should|incorrect|error)).*)",
@@ -117,9 +121,8 @@ def gist(headline: str) -> str:
 
 def says_little(headline: str) -> bool:
     """Whether many unrelated failures would have this same headline."""
-    return bool(
-        re.match(r"(?i)\W*(?:fail(?:ed)?\b(?!:)|(?:error:? )?(?:exit |task )|\w+\W*$)", headline)
-    )
+    generic = r"fail(?:ed)?\b(?!:)|.*\bexit (?:code|status)|(?:error:? )?(?:exit|task) |\w+\W*$"
+    return bool(re.match(rf"(?i)\W*(?:{generic})", headline))
 
 
 def category(headline: str | None, job: Job) -> Category:

@@ -24,6 +24,7 @@ _SAYS = {
     Says.INTENT: "Said",
     Says.CHANGE: "Noted",
     Says.CAUSE: "Said",
+    Says.RETRACTION: "Said",
 }
 
 
