@@ -24,6 +24,7 @@ SECRETS = {
     "swordfish": "PGPASSWORD={} psql",
     "S3cr3tPw2": "curl -s -u admin:{} there",
     "S3cr3tPw3": "mysql -u root -p{}",
+    "S3cr3tPw5": "The password is {}.",
     "S3cr3tPw4": "login --password {}",
     BODY[:36]: "Cookie: session={}",
     "ghp_" + BODY[:12]: "sed s/{}.../x/",
@@ -38,7 +39,7 @@ HARMLESS = [
     "https://user:${PASSWORD}@host/",
     "secret: kubernetes.io/tls",
     "user@example.com, getty@tty1.service and GET /Users/123",
-    "The token: expired.",
+    "The token: expired. The password is SHA256-hashed, and the secret is base64encoded.",
     "src/home/page.py and @pytest.mark.skip",
     "left-pad@1.3.0 and logo@2x.png",
 ]

@@ -51,6 +51,12 @@ def _mixed(value: str) -> bool:
     return _real(value) and any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
 
 
+def _spoken(value: str) -> bool:
+    """After "the password is", only what no word, name or figure looks like."""
+    classes = (str.isdigit, str.islower, str.isupper)
+    return _bare_secret(value) and all(any(map(has, value)) for has in classes) and "-" not in value
+
+
 def _credential(value: str) -> bool:
     return _real(value) and not re.fullmatch(r"[A-Za-z][a-z_-]*\.?|[A-Z_]+", value)
 
@@ -146,6 +152,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         r"(?P<value>[^\s\"'`]{6,200})",
         _bare_secret,
     ),
+    (SECRET, "password", _KEY + r" is [\"'`]?(?P<value>[^\s\"'`,;]{7,200}[^\s\"'`,;.])", _spoken),
     (SECRET, "cookie", r"(?i:\bcookie): [\w.-]{1,60}=(?P<value>[\w%.+/=-]{20,4000})", _mixed),
     (
         PRIVATE,
@@ -154,6 +161,7 @@ _RULES: tuple[tuple[str, str, str, Callable[[str], bool]], ...] = (
         r"|\b[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})\w[\w.-]{0,63}",
         bool,
     ),
+    (PRIVATE, "home path", r"\.claude/projects/(?P<value>-(?:Users|home)-\w{1,64})", bool),
     (
         PRIVATE,
         "e-mail address",
@@ -186,7 +194,7 @@ _NEEDS = {
     "password": "passw,passp,_pass=,_pwd=,secret,key,token,curl ,mysql ",
     "part of a token": "ghp_,gho_,ghu_,ghs_,ghr_,sk-,k_live_,xox,glpat-,akia,aiza",
     "cookie": "cookie: ",
-    "home path": "users,/home/",
+    "home path": "users,/home/,-home-",
     "e-mail address": "@",
     "agent session id": "session,conversation,thread,rollout,.claude/",
 }
