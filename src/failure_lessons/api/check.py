@@ -9,7 +9,7 @@ from pathlib import Path
 from failure_lessons import checks
 from failure_lessons.base.store import Base
 from failure_lessons.checks.baseline import added_since, new_findings
-from failure_lessons.checks.findings import ERROR, Finding
+from failure_lessons.checks.findings import ERROR, Finding, judged
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import StoredFiles
@@ -27,6 +27,9 @@ def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool)
     base = Base.staged(project) if staged else Base.on_disk(project)
     chosen = [_in_repository(base, path) for path in paths]
     found = checks.findings(base)
+    # Our own commits leave out an export that holds the user's edits.
+    if not project.repo.in_our_commit:
+        found += judged(base, stale_exports(base, staged=staged))
     found += [finding for path in chosen for finding in _elsewhere(base, path)]
     fresh = found if strict else new_findings(base, found)
     if project.repo.in_our_commit and any(finding.severity == ERROR for finding in fresh):
@@ -34,6 +37,19 @@ def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool)
     if chosen:
         found, fresh = ([f for f in own if _concerns(base, f, chosen)] for own in (found, fresh))
     return Checked(fresh, len(base.lessons), len(found) - len(fresh))
+
+
+def stale_exports(base: Base, *, staged: bool = False) -> list[Finding]:
+    if not base.project.settings.exports or not base.documents:
+        return []
+    from failure_lessons.base.change import ignored
+    from failure_lessons.share.export.kept import stale
+
+    found = list(stale(base))
+    # An export that git ignores is never staged, and is absent from a fresh clone.
+    absent = [f.path for f in found if staged or not base.files.exists(f.path)]
+    private = ignored(base.project.repo, absent) if absent else set()
+    return [finding for finding in found if finding.path not in private]
 
 
 def _caused_by_this_commit(project: Project, findings: Sequence[Finding]) -> list[Finding]:

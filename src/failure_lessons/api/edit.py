@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from failure_lessons.base.change import Change, Mode, Saved, save
+from failure_lessons.api.saving import save
+from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.store import Base
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.drafts import Draft, Drafts

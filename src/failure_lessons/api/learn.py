@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
-from failure_lessons.base.change import Change, Mode, Saved, require_ready, save
+from failure_lessons.api.saving import save
+from failure_lessons.base.change import Change, Mode, Saved, require_ready
 from failure_lessons.base.store import Base
 from failure_lessons.capture import attempts
 from failure_lessons.capture.answers import TITLE, Answers
@@ -84,8 +85,9 @@ def learn(
         earlier = _unsaid(trailers, lesson) | (draft.answers if draft else Answers())
         answers = earlier | answers.stated()
         title = answers.title or (lesson.title if lesson else story.title() or fix.label)
-        span = f"{fix.base}..{fix.tip}"
-        kept = replace(draft or Draft("", title), title=title, answers=answers, fix=span, new=new)
+        kept = replace(
+            draft or Draft("", title), title=title, answers=answers, fix=fix.span, new=new
+        )
         keeper = _Keeper(drafts, mode, replace(kept, lesson=lesson.id if lesson else None))
         with keeper.on_failure():
             require_ready(project, mode)
@@ -171,7 +173,9 @@ class _Keeper:
 def _draft_of(drafts: Drafts, fix: Fix) -> Draft | None:
     """The draft of this fix. One of its earlier commits counts only while it has no title."""
     oids = [commit.oid for commit in fix.commits]
-    found = [d for d in drafts.all() if d.fix and d.fix.rpartition(".")[2] in oids]
+    found = [
+        d for d in drafts.all() if d.fix and d.fix.rpartition(".")[2] in oids and not d.proposed
+    ]
     return next((d for d in found if (d.fix or "").endswith(fix.tip) or not d.answers.title), None)
 
 

@@ -7,7 +7,8 @@ from datetime import date
 
 from failure_lessons.api import edit
 from failure_lessons.api.learn import Audience, Learned, learn
-from failure_lessons.base.change import Change, Mode, Saved, save
+from failure_lessons.api.saving import save
+from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.store import Base
 from failure_lessons.capture import recurrence, unproven
 from failure_lessons.capture.answers import TITLE, Answers
@@ -46,8 +47,7 @@ def amend(project: Project, draft: Draft, given: Amendment, mode: Mode) -> Draft
             )
         facts = {"new": False, "recurrence_of": Base.on_disk(project).find(given.recurrence_of).id}
     if given.fix:
-        fix = find_fix(project, given.fix)
-        facts["fix"] = f"{fix.base or fix.tip}..{fix.tip}"
+        facts["fix"] = find_fix(project, given.fix).span
 
     def amended(current: Draft) -> Draft:
         return replace(current.with_answers(given.answers), **facts)  # type: ignore[arg-type]

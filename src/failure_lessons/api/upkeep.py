@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from failure_lessons import checks
-from failure_lessons.base.change import Change, Mode, Saved, save
+from failure_lessons.api.check import stale_exports
+from failure_lessons.api.saving import save
+from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.index.marks import Block
 from failure_lessons.base.index.update import update
 from failure_lessons.base.store import Base
@@ -40,7 +42,7 @@ def index(project: Project, mode: Mode) -> Saved:
     def plan(base: Base) -> Change:
         return Change("docs: update the failure lessons index", reindex=bool(base.documents))
 
-    return save(project, plan, _careful(project, mode))
+    return save(project, plan, _careful(project, mode), insist=True)
 
 
 def _careful(project: Project, mode: Mode) -> Mode:
@@ -69,7 +71,7 @@ def repair(project: Project) -> Saved:
 
 def stale(project: Project) -> list[Finding]:
     base = Base.on_disk(project)
-    found = indexes.up_to_date(base) if base.documents else ()
+    found = [*indexes.up_to_date(base), *stale_exports(base)] if base.documents else []
     return [replace(finding, severity=ERROR) for finding in found]
 
 

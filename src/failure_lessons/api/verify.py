@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from failure_lessons.api.saving import save
 from failure_lessons.api.selection import Selection, select
-from failure_lessons.base.change import Change, Mode, Saved, require_ready, save
+from failure_lessons.base.change import Change, Mode, Saved, require_ready
 from failure_lessons.base.references import Resolver
 from failure_lessons.base.store import Base
 from failure_lessons.capture import recording

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import difflib
+import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from pathlib import Path
 
 from failure_lessons.base import journal, templates
 from failure_lessons.base.index.update import update
@@ -15,9 +17,13 @@ from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import committing
 from failure_lessons.git.files import StoredFiles
-from failure_lessons.git.process import GitError
+from failure_lessons.git.process import GitError, decode, encode, literal
+from failure_lessons.git.repository import Repository
 from failure_lessons.lesson.document import INDEX, README, TEST_MAP
 from failure_lessons.lesson.text import Text, UnreadableError
+
+#: The files outside the base that follow from its lessons, where they need to change.
+Follow = Callable[[Base], Mapping[str, bytes | None]]
 
 
 class Mode(Enum):
@@ -48,6 +54,8 @@ class Saved:
     #: Each changed file as it was (None if it is new) and as it is (None if it is removed).
     files: Mapping[str, tuple[bytes | None, bytes | None]] = field(default_factory=dict)
     commit: str | None = None
+    #: Those of `files` that were only written: they hold the user's edits, or git ignores them.
+    held_back: tuple[str, ...] = ()
 
     @property
     def created(self) -> list[str]:
@@ -83,7 +91,9 @@ def require_ready(project: Project, mode: Mode) -> None:
             raise LessonsError(f"a {operation} is under way. Finish or abort it first.")
 
 
-def save(project: Project, plan: Callable[[Base], Change], mode: Mode) -> Saved:
+def save(
+    project: Project, plan: Callable[[Base], Change], mode: Mode, follow: Follow | None = None
+) -> Saved:
     """Make the change that `plan` works out from the lessons as they are under the lock."""
     repo = project.repo
     if repo.in_hook and mode is not Mode.DRY_RUN:
@@ -93,7 +103,8 @@ def save(project: Project, plan: Callable[[Base], Change], mode: Mode) -> Saved:
         base = Base.on_disk(project)
         change = plan(base)
         dirty = repo.uncommitted(project.directory) if mode is Mode.COMMIT else set()
-        wanted = _with_index(base, change, dirty)
+        own, following = _with_index(base, change, dirty, follow)
+        wanted = {**own, **following}
         files = {real_path(project, path): data for path, data in wanted.items()}
         pairs = {path: (base.files.read(path), data) for path, data in files.items()}
         saved = Saved(mode, base.changed(wanted), change.subject, pairs)
@@ -103,30 +114,52 @@ def save(project: Project, plan: Callable[[Base], Change], mode: Mode) -> Saved:
             for path, data in files.items():
                 journal.put(repo, path, data)
             return saved
-        if mode is Mode.COMMIT:
+        saved = replace(saved, held_back=_held_back(repo, following, mode))
+        ours = {path: data for path, data in files.items() if path not in saved.held_back}
+        if mode is Mode.COMMIT and ours:
             require_ready(project, mode)
-            if edited := sorted(repo.uncommitted(*files)):
+            if edited := sorted(repo.uncommitted(*ours)):
                 raise UncommittedError(
                     f"{edited[0]} has uncommitted changes. Commit or stash them, "
                     "or pass --no-commit."
                 )
-        with journal.journalled(repo, files, staged=mode is Mode.COMMIT):
-            if mode is Mode.COMMIT:
-                return replace(saved, commit=_commit(project, files, change.subject))
+        with journal.journalled(repo, ours, staged=mode is Mode.COMMIT and bool(ours)):
+            if mode is Mode.COMMIT and ours:
+                saved = replace(saved, commit=_commit(project, ours, change.subject))
             if mode is Mode.STAGE:
-                committing.stage(repo, list(files))
-        return saved
+                committing.stage(repo, list(ours))
+        # Outside the journal, whose undoing would unstage what the user has staged in them.
+        for path in saved.held_back:
+            journal.put(repo, path, files[path])
+        return saved if ours else replace(saved, mode=Mode.WRITE)
+
+
+def _held_back(repo: Repository, paths: Collection[str], mode: Mode) -> tuple[str, ...]:
+    if not paths or mode is Mode.WRITE:
+        return ()
+    unstaged = ("ls-files", "-z", "--modified", "--others", "--", *literal(list(paths)))
+    edited = repo.uncommitted(*paths) if mode is Mode.COMMIT else repo.git.fields(*unstaged)
+    return tuple(sorted({*edited, *ignored(repo, paths)}))
+
+
+def ignored(repo: Repository, paths: Collection[str]) -> set[str]:
+    listed = encode("".join(f"{path}\0" for path in paths))
+    reply = repo.git.call("check-ignore", "--no-index", "--stdin", "-z", stdin=listed)
+    return set(decode(reply.stdout).split("\0")[:-1])
 
 
 class UncommittedError(LessonsError):
     """A file that we must change holds work that our commit would sweep in."""
 
 
-def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str, bytes | None]:
+def _with_index(
+    base: Base, change: Change, dirty: Collection[str], follow: Follow | None
+) -> tuple[Mapping[str, bytes | None], Mapping[str, bytes | None]]:
+    """The change with its index lines, and what else follows from it."""
     project = base.project
     files = {path: data for path, data in change.files.items() if base.files.read(path) != data}
     if not change.of_lessons or not (files or change.reindex):
-        return files
+        return files, {}
     if not base.documents and not base.unreadable:
         readme = templates.render(project, README, index=INDEX, test_map=TEST_MAP)
         files.setdefault(base.standing(README), readme.encode())
@@ -143,15 +176,22 @@ def _with_index(base: Base, change: Change, dirty: Collection[str]) -> dict[str,
     for path, data in files.items():
         if data and len(data) > MAX_FILE_BYTES and not path.endswith((INDEX, TEST_MAP)):
             raise LessonsError(f"{path} would pass the limit of 5 MB a file. Use another topic.")
-    return {path: data for path, data in files.items() if base.files.read(path) != data}
+    following = follow(before.changed(files)) if follow else {}
+    return {path: data for path, data in files.items() if base.files.read(path) != data}, following
 
 
-def real_path(project: Project, path: str) -> str:
+def real_path(project: Project, path: str, *, folder: bool = False) -> str:
     """Where a write to `path` would land, which must be in the work tree."""
-    real = (project.top / path).resolve()
+    real = Path(os.path.realpath(project.top / path))
     inside = real.is_relative_to(project.top) and real.relative_to(project.top).parts
     if not inside or ".git" in map(str.lower, inside):
         raise LessonsError(f"{path} is a link that leads out of the work tree. Replace the link.")
+    if real.is_symlink():
+        raise LessonsError(f"{path} is a link that leads back to itself. Replace the link.")
+    there = next(place for place in (real, *real.parents) if place.exists())
+    if there.is_dir() != (folder or there != real):
+        kinds = "a folder, not a file" if there.is_dir() else "a file, not a folder"
+        raise LessonsError(f"{there.relative_to(project.top).as_posix()} is {kinds}. Move it.")
     return "/".join(inside)
 
 

@@ -14,6 +14,7 @@ from failure_lessons.lesson.model import Lesson
 from failure_lessons.redact import PRIVATE, SECRET, redact
 
 ERROR, WARNING = "error", "warning"
+EXPORT_STALE = "export-stale"
 #: Every code with its usual severity. docs/check.md gives the reasons.
 CODES = {
     "unreadable": ERROR,
@@ -49,6 +50,7 @@ CODES = {
     "index-status": ERROR,
     "index-table": WARNING,
     "index-orphan": WARNING,
+    EXPORT_STALE: ERROR,
 }
 _IGNORE = re.compile(r"<!-- *lessons:ignore +([a-z][a-z, -]*)")
 

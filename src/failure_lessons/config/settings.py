@@ -30,6 +30,7 @@ class Settings:
     source: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     forward: tuple[str, ...] = ()
+    exports: tuple[str, ...] = ()
     severity: Mapping[str, str] = field(default_factory=dict)
 
 

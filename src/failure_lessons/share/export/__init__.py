@@ -1,0 +1,1 @@
+"""Lessons in the places and shapes that other tools read."""

@@ -1,0 +1,101 @@
+"""Which lessons go into an export."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from failure_lessons.base.index.listing import order
+from failure_lessons.base.store import Base
+from failure_lessons.code.kinds import looks_like_test
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.inline import listed, slug
+from failure_lessons.lesson.model import Confidence, Field, Lesson, Status
+from failure_lessons.share.export.contract import Takes
+
+ROLES = ("tests", "build", "other")
+
+_Bar = tuple[Callable[[Lesson], bool], str]
+_WITHHELD: tuple[_Bar, ...] = (
+    (lambda lesson: lesson.sensitive, "is marked sensitive"),
+    (lambda lesson: lesson.superseded, "is superseded"),
+    (lambda lesson: lesson.quarantined, "is quarantined"),
+    (lambda lesson: lesson.expired, "has expired"),
+)
+_UNENFORCED: tuple[_Bar, ...] = (
+    (lambda lesson: lesson.rule is None, "is not enforced: it has no prevention rule"),
+    (lambda lesson: lesson.status is not Status.RESOLVED, "is not enforced: it is not Resolved"),
+    (
+        lambda lesson: lesson.confidence is not Confidence.CONFIRMED,
+        "is not enforced: its cause is not Confirmed",
+    ),
+    (lambda lesson: not lesson.enforced, "is not enforced: its proof is vacuous or failing"),
+)
+_BARS = {Takes.RULES: (*_WITHHELD, *_UNENFORCED), Takes.CHOSEN: _WITHHELD}
+
+
+@dataclass(frozen=True)
+class Choice:
+    """These lessons, and those of the topic and the role. With none of the three, all."""
+
+    ids: Sequence[str] = ()
+    topic: str | None = None
+    role: str | None = None
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.ids) or self.topic is not None or self.role is not None
+
+
+def choose(base: Base, takes: Takes, choice: Choice) -> tuple[list[Lesson], list[str]]:
+    """The lessons, and notes on those that were passed over."""
+    named = {lesson.id: lesson for lesson in map(base.find, choice.ids)}
+    for lesson in named.values():
+        if why := next((why for applies, why in _BARS[takes] if applies(lesson)), None):
+            raise LessonsError(f"{lesson.id} {why}. Leave it out, or change it: `lessons edit`.")
+    if named and choice.topic is None and choice.role is None:
+        return list(named.values()), []
+    pool = base.lessons if choice.topic is None else _of_topic(base, choice.topic)
+    fit = [
+        lesson
+        for lesson in sorted(pool, key=order)
+        if (lesson.enforced if takes is Takes.RULES else lesson.in_force)
+        and choice.role in (None, role_of(lesson))
+        and lesson.id not in named
+    ]
+    secret = sum(lesson.sensitive for lesson in fit)
+    notes = [f"Left out {secret} sensitive lesson{'s' * (secret > 1)}."] if secret else []
+    return [*named.values(), *(lesson for lesson in fit if not lesson.sensitive)], notes
+
+
+def role_of(lesson: Lesson) -> str:
+    """The Role field; else what the lesson's related code suggests."""
+    stated = slug(lesson.fields.get(Field.ROLE, ""))
+    if stated in ROLES:
+        return stated
+    if not lesson.code_paths:
+        return "other"
+    return "tests" if all(map(looks_like_test, lesson.code_paths)) else "build"
+
+
+def _file_name(lesson: Lesson) -> str:
+    return posixpath.splitext(posixpath.basename(lesson.path))[0]
+
+
+# Where each lesson has a file of its own, only its fields can group it.
+_TOPICS: tuple[Callable[[Lesson], str], ...] = (
+    _file_name,
+    lambda lesson: lesson.fields.get(Field.SYSTEM, ""),
+    lambda lesson: lesson.fields.get(Field.FAILURE_CLASS, ""),
+)
+
+
+def _of_topic(base: Base, topic: str) -> list[Lesson]:
+    wanted = slug(topic.removeprefix(base.project.directory + "/").removesuffix(".md"))
+    for name_of in _TOPICS if wanted else ():
+        if found := [lesson for lesson in base.lessons if slug(name_of(lesson)) == wanted]:
+            return found
+    known = listed(sorted(set(map(_file_name, base.lessons))), 8)
+    step = f"The topics are {known}." if known else "Add one with `lessons learn`."
+    raise LessonsError(f"no lesson has the topic `{topic}`. {step}")

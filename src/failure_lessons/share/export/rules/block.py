@@ -1,0 +1,117 @@
+"""Our marked block in someone else's file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from failure_lessons.base.change import real_path
+from failure_lessons.base.index.marks import padded
+from failure_lessons.base.store import Base
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.document import Document
+from failure_lessons.lesson.text import Text, UnreadableError
+from failure_lessons.share.export.rules import wording
+
+OPENING, CLOSING = "<!-- lessons:export start -->", "<!-- lessons:export end -->"
+MORE = "- More rules than fit here are in the"
+_CONFLICT = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?: |$)")
+
+
+def read_text(base: Base, path: str) -> Text:
+    try:
+        return Text.decode(base.files.read(path) or b"")
+    except UnreadableError as error:
+        raise LessonsError(f"{path} cannot be changed: {error}. Save it as UTF-8.") from None
+
+
+def items(lines: Sequence[str]) -> list[str]:
+    """Lines, each with the indented ones that it wraps onto."""
+    return re.split(r"\n(?![ \t]+[^\s])|\n(?=[ \t]+[-*+] )", "\n".join(lines)) if lines else []
+
+
+def _is_ours(item: str) -> bool:
+    more = wording.gist(item, "")[0] == f"{MORE[2:]} index."
+    return more or item.strip() == wording.HEADING or wording.is_rule(item)
+
+
+@dataclass(frozen=True)
+class Host:
+    """A file that has the block, or is to get it. It need not exist."""
+
+    #: With links resolved, so that two names of one file are one host.
+    path: str
+    text: Text
+
+    @classmethod
+    def at(cls, base: Base, path: str) -> Host:
+        real = real_path(base.project, path)
+        return cls(real, read_text(base, real))
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.path, self.text)
+
+    @cached_property
+    def inside(self) -> range | None:
+        """The lines between the marks."""
+        comments = (
+            (c.start, self.text.lines[c.start].strip()) for c in self.document.page.comments
+        )
+        marks = [(number, line) for number, line in comments if line in (OPENING, CLOSING)]
+        if [line for _, line in marks] not in ([], [OPENING, CLOSING]):
+            raise LessonsError(
+                f"{self.path} must have `{OPENING}` and then `{CLOSING}`, once each. "
+                "Restore the mark, or remove both."
+            )
+        return range(marks[0][0] + 1, marks[1][0]) if marks else None
+
+    @cached_property
+    def _items(self) -> list[str]:
+        return items(self.text.lines[self.inside.start : self.inside.stop] if self.inside else ())
+
+    @property
+    def rules(self) -> list[str]:
+        return [item for item in self._items if wording.is_rule(item)]
+
+    @cached_property
+    def strays(self) -> list[str]:
+        """What a person typed between the marks."""
+        typed = (item for item in self._items if not (_is_ours(item) or _CONFLICT.match(item)))
+        text = "\n".join(typed).strip("\n")
+        return text.split("\n") if text.strip() else []
+
+    def is_only_block(self, skip: int = 0) -> bool:
+        """Whether, after the first `skip` lines, nothing in the file is the user's."""
+        if self.inside is None or self.strays:
+            return False
+        lines = self.text.lines
+        rest = [*lines[skip : self.inside.start - 1], *lines[self.inside.stop + 1 :]]
+        return not "".join(rest).strip()
+
+    def holds(self, lines: Sequence[str]) -> bool:
+        def gists(said: Sequence[str]) -> list[str]:
+            return sorted(str(wording.gist(item, self.path)) for item in said if item.strip())
+
+        return self.inside is not None and gists(self._items) == gists(lines)
+
+    def filled(self, lines: Sequence[str]) -> Host:
+        """With `lines` between the marks. What a person typed there moves below them."""
+        if self.inside is not None:
+            closing, below = self.text.lines[self.inside.stop], self.strays and ["", *self.strays]
+            new = [*padded(lines), closing, *below]
+            text = self.text.splice(self.inside.start, self.inside.stop + 1, new)
+            return replace(self, text=text)
+        if not lines:
+            return self
+        for number in self.document.page.unclosed:
+            raise LessonsError(
+                f"{self.path} opens a fence or a comment on line {number + 1} that never closes, "
+                "and would swallow the rules. Close it."
+            )
+        end = len(self.text.lines)
+        gap = [""] if end and self.text.lines[-1].strip() else []
+        new = [*gap, OPENING, *padded(lines), CLOSING]
+        return replace(self, text=self.text.splice(end, end, new))

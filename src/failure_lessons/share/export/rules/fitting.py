@@ -1,0 +1,88 @@
+"""As many rules as a file has room for, the proven ones first."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from failure_lessons.base.store import Base
+from failure_lessons.lesson.document import INDEX
+from failure_lessons.lesson.inline import listed
+from failure_lessons.lesson.links import relative
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.lesson.text import Text
+from failure_lessons.share.export.contract import Export
+from failure_lessons.share.export.rules import wording
+from failure_lessons.share.export.rules.block import MORE, Host
+
+
+@dataclass(frozen=True)
+class Limit:
+    #: As a note names it.
+    name: str
+    most: int
+    measure: Callable[[Text], int]
+
+    def allows(self, text: Text) -> bool:
+        return self.measure(text) <= self.most
+
+
+def in_bytes(text: Text) -> int:
+    return len(text.encode())
+
+
+def under_lines(count: int) -> Limit:
+    return Limit(f"{count} lines", count - 1, lambda text: len(text.raw))
+
+
+CLAUDE = (under_lines(200), Limit("4 MiB", 4 * 2**20, in_bytes))
+COPILOT = (Limit("4,000 characters", 4000, lambda text: sum(map(len, text.raw))),)
+
+
+def fit(
+    path: str, lessons: Sequence[Lesson], limits: Sequence[Limit], holding: Callable[[int], Text]
+) -> tuple[int, list[str]]:
+    """How many of `lessons` fit, given the file that holds any number; and a note on the rest."""
+
+    def passed(count: int) -> Limit | None:
+        text = holding(count)
+        return next((limit for limit in limits if not limit.allows(text)), None)
+
+    if not lessons or not passed(len(lessons)):
+        return len(lessons), []
+    count = bisect_left(range(1, len(lessons)), True, key=lambda n: passed(n) is not None)
+    limit, rest = passed(count + 1) or limits[0], [lesson.id for lesson in lessons[count:]]
+    return count, [
+        f"Left out of {path}, to keep it within {limit.name}: {listed(rest, 8)}. "
+        "Shorten the file, or choose fewer rules or a path-scoped target."
+    ]
+
+
+def fill(
+    base: Base,
+    host: Host,
+    lessons: Sequence[Lesson],
+    limits: Sequence[Limit] = (),
+    *,
+    headed: bool = True,
+) -> Export:
+    """The file with the rules in its block. Without a block or a rule, it is left alone."""
+    lessons = wording.proven_first(lessons)
+    rules = [wording.line(lesson, host.path) for lesson in lessons]
+    more = f"{MORE} [index]({relative(base.standing(INDEX), host.path)})."
+
+    def body(count: int) -> list[str]:
+        heading = [wording.HEADING, ""] * headed
+        return [*heading, *rules[:count], *[more] * (count < len(rules))] if rules else []
+
+    count, notes = fit(host.path, lessons, limits, lambda count: host.filled(body(count)).text)
+    lines = body(count)
+    if not count and not all(limit.allows(host.filled(lines).text) for limit in limits):
+        lines = []
+    if host.inside is None and not lines:
+        return Export(notes=notes)
+    if host.strays:
+        notes.append(f"Text of your own between the marks in {host.path} goes below them.")
+    filled = host if host.holds(lines) else host.filled(lines)
+    return Export({host.path: filled.text.encode()}, notes=notes)

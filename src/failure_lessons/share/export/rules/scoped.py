@@ -1,0 +1,88 @@
+"""A file for each rule, which its tool loads only for the lesson's own files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from failure_lessons.base.change import real_path
+from failure_lessons.lesson.inline import slug
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.redact import redact
+from failure_lessons.share.export.contract import Export, Request
+from failure_lessons.share.export.rules import fitting, owned, wording
+from failure_lessons.share.export.rules.block import Host
+from failure_lessons.share.scope import globs
+
+_MOST_ALTERNATIVES = 64
+
+
+@dataclass(frozen=True)
+class Scoped:
+    folder: str
+    suffix: str
+    #: The front matter for a title and its globs. With no globs, the rule applies always.
+    keys: Callable[[str, list[str]], owned.Keys]
+    limits: Sequence[fitting.Limit] = ()
+
+    def render(self, request: Request) -> Export:
+        base, project = request.base, request.base.project
+        folder = real_path(project, request.output or project.folder + self.folder, folder=True)
+        wanted: dict[str, list[Lesson]] = {}
+        for lesson in request.lessons:
+            name = f"lesson-{slug(redact(lesson.id)) or 'rule'}{self.suffix}"
+            wanted.setdefault(f"{folder}/{name}", []).append(lesson)
+        made = []
+        for path, lessons in wanted.items():
+            scopes = [_globs(lesson, project.folder) for lesson in lessons]
+            scope = [glob for own in scopes for glob in own] if all(scopes) else []
+            keys = self.keys(wording.plain(lessons[0].heading), scope)
+            made.append(owned.written(base, Host.at(base, path), keys, lessons, self.limits))
+        ours = re.compile(f"{re.escape(folder)}/lesson-[^./]+{re.escape(self.suffix)}")
+        for path in filter(ours.fullmatch, base.files.under(folder)):
+            if path not in wanted and not (project.top / path).is_symlink():
+                made.append(owned.retired(base, Host.at(base, path), self.keys("", [])))
+        files = {path: data for one in made for path, data in one.files.items()}
+        return Export(files, notes=[note for one in made for note in one.notes])
+
+
+def _globs(lesson: Lesson, folder: str) -> list[str]:
+    """From the project's folder. In a file's own name, as in `[id].tsx`, nothing is a pattern."""
+    found = (re.sub(r"[\[\]]", "?", g) if g in lesson.code_paths else g for g in globs(lesson))
+    return [redact(glob).removeprefix(folder) for glob in found]
+
+
+def _joined(patterns: Sequence[str]) -> str:
+    """Separated by commas, so none may hold one."""
+    return ",".join(one.replace(",", "?") for glob in patterns for one in _unbraced(glob))
+
+
+def _unbraced(glob: str, room: int = _MOST_ALTERNATIVES) -> Iterator[str]:
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", glob)
+    if braces is None:
+        yield glob
+        return
+    choices = braces[1].split(",")
+    choices = choices if len(choices) <= room else ["*"]
+    for choice in choices:
+        rest = glob[: braces.start()] + choice + glob[braces.end() :]
+        yield from _unbraced(rest, room // len(choices))
+
+
+CLAUDE = Scoped(".claude/rules", ".md", lambda _, scope: {"paths": scope or None}, fitting.CLAUDE)
+COPILOT = Scoped(
+    ".github/instructions",
+    ".instructions.md",
+    lambda _, scope: {"applyTo": _joined(scope) or "**"},
+    fitting.COPILOT,
+)
+CURSOR = Scoped(
+    ".cursor/rules",
+    ".mdc",
+    lambda title, scope: {
+        "description": title,
+        "globs": _joined(scope) or None,
+        "alwaysApply": not scope,
+    },
+)

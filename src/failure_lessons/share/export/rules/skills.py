@@ -1,0 +1,53 @@
+"""The rules as one Agent Skill, which is loaded only when its description fits the task."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.inline import listed
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.redact import redact
+from failure_lessons.share.export.contract import Export, Request
+from failure_lessons.share.export.rules import fitting, owned
+from failure_lessons.share.export.rules.block import Host
+from failure_lessons.share.scope import globs
+
+_NAME, _FILE = "failure-lessons-rules", "/SKILL.md"
+
+
+@dataclass(frozen=True)
+class Skill:
+    folder: str
+
+    def render(self, request: Request) -> Export:
+        base = request.base
+        folder = request.output or f"{base.project.folder}{self.folder}/{_NAME}"
+        folder = folder.removesuffix(_FILE)
+        name = posixpath.basename(folder)
+        if len(name) > 64 or not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name):
+            raise LessonsError(
+                f"a skill is named after its folder, and `{name}` cannot be a name. "
+                "Use up to 64 lower-case letters, digits and single hyphens."
+            )
+        host = Host.at(base, folder + _FILE)
+        keys = {"name": name, "description": _description(request.lessons)}
+        if not request.lessons:
+            return owned.retired(base, host, keys)
+        return owned.written(base, host, keys, request.lessons, [fitting.under_lines(500)])
+
+
+def _description(lessons: Sequence[Lesson]) -> str:
+    """At most 1,024 characters, and far fewer: it is in every prompt."""
+    scopes = [globs(lesson) for lesson in lessons]
+    places = sorted({redact(glob) for scope in scopes for glob in scope})
+    where = listed(places, 6) if all(scopes) and len(places) <= 6 else ""
+    where = where if 0 < len(where) <= 300 else "this project's code or tests"
+    return f"Rules learned from past failures here. Use before changing or reviewing {where}."
+
+
+CLAUDE = Skill(".claude/skills")
+CODEX = Skill(".agents/skills")

@@ -1,0 +1,99 @@
+"""A rule as one line, in which a lesson's text is redacted and can only be text."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Sequence
+
+from failure_lessons.lesson import inline
+from failure_lessons.lesson.links import links_in, relative
+from failure_lessons.lesson.model import Lesson, Verdict
+from failure_lessons.lesson.text import tidy
+from failure_lessons.redact import redact
+
+HEADING = "## Rules from past failures"
+BULLET = re.compile(r" ?[-*+] +")
+#: Claude Code imports the file after an `@`, unless it is in a code span.
+_IMPORT = re.compile(r"(?<![^\W_])(@\S*[^\s.,;:!?)\"'])")
+_COMMENT = re.compile(r"<!--|-->")
+_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)] )|(?=[#>+=-]))")
+
+
+def is_proven(lesson: Lesson) -> bool:
+    return bool(lesson.tests and lesson.proof and lesson.proof.verdict is Verdict.PROVEN)
+
+
+def proven_first(lessons: Sequence[Lesson]) -> list[Lesson]:
+    return sorted(lessons, key=lambda lesson: not is_proven(lesson))
+
+
+def line(lesson: Lesson, page: str) -> str:
+    return f"- {sentence(lesson.rule_markdown or '')} {source(lesson, page)}"
+
+
+def sentence(markdown: str) -> str:
+    text = inert(markdown)
+    return text if text.endswith((".", "!", "?", "\u3002")) else text + "."
+
+
+def source(lesson: Lesson, page: str) -> str:
+    """What enforces a rule, and a link to its lesson, whose anchor is usually its ID."""
+    label = "Lesson" if lesson.id in (lesson.anchor, inline.slug(lesson.title)) else lesson.id
+    label = inert(inline.literal(label))
+    return f"{enforcement(lesson)} [{label}]({relative(lesson.path, page)}{fragment(lesson)})"
+
+
+def fragment(lesson: Lesson) -> str:
+    """An anchor would spell out a secret in the title, in a form that redaction misses."""
+    return f"#{lesson.anchor}" if redact(lesson.title) == lesson.title else ""
+
+
+def enforcement(lesson: Lesson) -> str:
+    if not lesson.tests:
+        return "Enforced by no test."
+    more = f" and {len(lesson.tests) - 1} more" if len(lesson.tests) > 1 else ""
+    proof = "proven" if is_proven(lesson) else "unproven"
+    return f"Enforced by {inert(inline.code(lesson.test_ids[0]))}{more} ({proof})."
+
+
+def is_rule(item: str) -> bool:
+    """Whether `line` wrote this list item, however it has been wrapped since."""
+    said = re.search(r"Enforced by .*\]\(.*\)$", inline.one_line(item))
+    return bool(said and BULLET.match(item))
+
+
+def gist(item: str, page: str) -> tuple[str | None, ...]:
+    """An item without what formatters change: wrapping, bullets and escapes."""
+    text = inline.one_line(BULLET.sub("", item, count=1) if BULLET.match(item) else item)
+    links = list(links_in(html.unescape(text), page))
+    return inline.plain(text), *(link.path for link in links), *(link.anchor for link in links)
+
+
+def plain(markdown: str) -> str:
+    return "".join(text for text, _ in _redacted(markdown))
+
+
+def inert(markdown: str) -> str:
+    """One line of Markdown that opens no block or comment, and imports nothing."""
+    written = ""
+    for text, is_code in _redacted(markdown):
+        whole = is_code and not _COMMENT.search(text)
+        for number, part in enumerate(["", text] if whole else _IMPORT.split(text)):
+            if number % 2 and not _COMMENT.search(part):
+                written += " " * written.endswith("`") + inline.code(part)
+            elif part:
+                written += _escaped(part.replace("@", "\0") if number % 2 else part)
+    written = written.replace("\\<!--", "&lt;!--").replace("-->", "--&gt;").replace("\0", "&#64;")
+    return _BLOCK_START.sub(r"\1\\", written.strip())
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[^\s`]+|`", lambda word: inline.literal(word[0]), text)
+
+
+def _redacted(markdown: str) -> list[tuple[str, bool]]:
+    """Twice: an escape can hide a token, and a label can stand outside its value's code span."""
+    runs = inline.pieces(inline.one_line(tidy(markdown)))
+    once = (inline.code(redact(text)) if code else _escaped(redact(text)) for text, code in runs)
+    return list(inline.pieces(redact("".join(once))))
