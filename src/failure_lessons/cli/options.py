@@ -14,6 +14,8 @@ from failure_lessons.errors import LessonsError
 
 if TYPE_CHECKING:
     from failure_lessons.config.project import Project
+    from failure_lessons.git.repository import Repository
+    from failure_lessons.share.recall.place import Place
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _MAX_INPUT = 5 * 2**20 + 1
@@ -38,7 +40,6 @@ def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
     @anywhere
     @functools.wraps(command)
     def wrapper(start: Path, **options: Any) -> int | None:
-        from failure_lessons.base.journal import recover
         from failure_lessons.config.project import Project
 
         project = Project.containing(start)
@@ -46,6 +47,14 @@ def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
         return command(project, **options)
 
     return wrapper
+
+
+def recover(repo: Repository) -> None:
+    """Undo what a killed command left half written. Mostly there is nothing to import that for."""
+    if (repo.git_dir / "failure-lessons" / "journal.json").exists():
+        from failure_lessons.base import journal
+
+        journal.recover(repo)
 
 
 def runs_tests(command: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -113,11 +122,11 @@ def takes_answers(command: Callable[..., int | None]) -> Callable[..., int | Non
     return wrapper
 
 
-def read_file(project: Project, named: str) -> bytes:
+def read_file(project: Project | Place, named: str) -> bytes:
     """A file named on the command line, from the directory of -C or else from this one."""
     if named == "-":
         return sys.stdin.buffer.read(_MAX_INPUT)
-    file = project.top / project.cwd / named
+    file = project.repo.top / project.cwd / named
     try:
         with (file if file.exists() else Path(named)).open("rb") as opened:
             return opened.read(_MAX_INPUT)
