@@ -99,7 +99,8 @@ def _recall(
     judged = judge(catalogue, query, paths)
     matching = [one for one in judged if one.score]
     entries = [wording.entry(one.card) for one in matching]
-    kept, text = wording.fitting(entries, limit, budget, "({} more left out)".format)
+    kept, rest = wording.fitting(entries, limit, budget, "({} more left out)")
+    text = "\n".join([*(entries[number] for number in kept), rest]).rstrip()
     results, skipped = [], []
     for number, (card, score, reason) in enumerate(judged):
         if number in kept:

@@ -25,6 +25,23 @@ def _note(call: Call) -> None:
         observe(call)
 
 
+def _remind(call: Call) -> str | None:
+    from failure_lessons.agents.hooks.reminders import remind
+
+    return remind(call)
+
+
+def _remind_before(call: Call) -> str | None:
+    """Codex, whose turns have ids, takes no context here: the lessons would be spent unread."""
+    return None if "turn_id" in call.given else _remind(call)
+
+
+def _forget(call: Call) -> None:
+    from failure_lessons.agents.hooks.told import start_session
+
+    start_session(call)
+
+
 def _draft_recoveries(call: Call) -> None:
     """Not every session gets a SessionEnd."""
     if (notes := Notes.of(call)).take_news():
@@ -45,18 +62,17 @@ def _draft_abandoned(call: Call) -> None:
 
 
 HANDLERS: dict[str, tuple[Handler, ...]] = {
-    "SessionStart": (_draft_abandoned,),
+    "SessionStart": (_forget, _draft_abandoned),
     "UserPromptSubmit": (_note,),
-    "PreToolUse": (),
-    "PostToolUse": (_note,),
-    "PostToolUseFailure": (_note,),
+    "PreToolUse": (_remind_before,),
+    "PostToolUse": (_note, _remind),
+    "PostToolUseFailure": (_note, _remind),
     "Stop": (_draft_recoveries,),
     "SubagentStop": (),
     "SessionEnd": (_draft_session,),
 }
-# On Stop, context sets Claude Code to work again and is an error to Codex. On PreToolUse, it comes
-# too late for the one and is not taken by the other. Codex has no PostToolUseFailure.
-_CARRY_CONTEXT = {"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"}
+# On Stop, context sets Claude Code to work again and is an error to Codex.
+_CARRY_CONTEXT = HANDLERS.keys() - {"Stop", "SubagentStop", "SessionEnd"}
 # Claude Code puts anything longer into a file.
 _MAX_CONTEXT = 10_000
 

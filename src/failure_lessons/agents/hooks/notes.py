@@ -27,7 +27,7 @@ class Notes:
     def of(cls, call: Call) -> Notes:
         if not (session := call.text("session_id")):
             raise LessonsError("the input has no `session_id`. Pass what the agent sends.")
-        return cls(_sessions(call) / _file_name(session))
+        return cls(_sessions(call) / file_name(session))
 
     @property
     def state_dir(self) -> Path:
@@ -51,8 +51,8 @@ class Notes:
         header = {"event": "session", "format": 1, "id": identity, "root": root}
         lines = "".join(json.dumps(record) + "\n" for record in (header, *records))
         self.remember_source(call)
-        name = f"subagent-{_file_name(agent)}" if agent else "main"
-        _append(self.folder / f"{name}.jsonl", lines.encode())
+        name = f"subagent-{file_name(agent)}" if agent else "main"
+        append(self.folder / f"{name}.jsonl", lines.encode())
 
     def remember_source(self, call: Call) -> None:
         """For whoever drafts these notes, perhaps on another day and from another folder."""
@@ -101,13 +101,13 @@ def _sessions(call: Call) -> Path:
     return call.repo.state_dir / "sessions"
 
 
-def _file_name(identity: str) -> str:
+def file_name(identity: str) -> str:
     """Safe on any file system, whatever the id holds."""
     mark = crc32(identity.encode("utf-8", "surrogatepass"))
     return f"{re.sub(r'[^a-z0-9]', '-', identity[:40].lower())}-{mark:08x}"
 
 
-def _append(file: Path, data: bytes) -> None:
+def append(file: Path, data: bytes) -> None:
     """In one write, so that the lines of parallel hooks do not mix."""
     if sys.platform == "win32":  # where appending is a seek and then a write
         from filelock import FileLock

@@ -9,7 +9,8 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
-from failure_lessons.agents.hooks.call import Call, text_at
+from failure_lessons.agents.hooks import tools
+from failure_lessons.agents.hooks.call import Call
 from failure_lessons.agents.hooks.excerpts import excerpt
 from failure_lessons.agents.hooks.notes import Notes
 
@@ -25,8 +26,6 @@ _NOT_TYPED = (
     "<teammate-message",
     "Implement the following plan",
 )
-_EXIT = r"(?m)^(?:Exit code:?|Process exited with code) (-?\d{1,10})\b\n?"
-_PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)"
 
 
 def observe(call: Call) -> None:
@@ -62,10 +61,10 @@ def _shell(call: Call) -> Iterator[Record]:
     command = call.tool_input("command")
     if call.given.get("is_interrupt") is True:
         yield {"event": "interrupt"}
-    elif "apply_patch" in command and "*** Begin Patch" in command:
+    elif tools.is_patch(command):
         yield from _patch(call)
-    elif command and (result := _result(call)):
-        code, output = result
+    elif result := tools.run(call):
+        _, code, output = result
         if checks_in(command):
             Notes.of(call).mark_news()
         else:  # what it printed can be anything, such as a file of keys
@@ -74,53 +73,22 @@ def _shell(call: Call) -> Iterator[Record]:
         yield {"event": "run", **run}
 
 
-def _result(call: Call) -> tuple[int | None, str] | None:
-    """The exit code if it is known, and the output. None if the command did not run to its end."""
-    response = call.given.get("tool_response")
-    if call.event == "PostToolUseFailure":
-        stated = re.match(_EXIT, error := call.text("error"))
-        return (int(stated[1]), error[stated.end() :]) if stated else None
-    if isinstance(response, str):
-        return _codex_result(response)
-    if not isinstance(response, dict) or any(
-        map(response.get, ("interrupted", "backgroundTaskId"))
-    ):
-        return None
-    output = "\n".join(filter(None, (text_at(response, k) for k in ("stdout", "stderr", "output"))))
-    if type(code := response.get("exit_code")) is int:
-        return code, output
-    # Claude Code sends this event only on success. Codex, whose turns have ids, sends it always.
-    succeeded = "turn_id" not in call.given and not response.get("returnCodeInterpretation")
-    return 0 if succeeded else None, output
-
-
-def _codex_result(response: str) -> tuple[int | None, str] | None:
-    header, found, output = response.partition("\nOutput:\n")
-    if not (found and header.startswith(("Exit code", "Chunk ID", "Wall time", "Process "))):
-        stated = re.match(_EXIT, response)
-        return (int(stated[1]), response[stated.end() :]) if stated else (None, response)
-    if "Process running with session ID" in header:
-        return None
-    stated = re.search(_EXIT, header)
-    return int(stated[1]) if stated else None, output
-
-
 def _edit(call: Call) -> Iterator[Record]:
-    path = call.tool_input("file_path") or call.tool_input("notebook_path")
-    if path and call.event == "PostToolUse":
-        yield {"event": "edit", "path": call.relative(path)}
+    if call.event == "PostToolUse":
+        for path in tools.files(call):
+            yield {"event": "edit", "path": path}
 
 
 def _patch(call: Call) -> Iterator[Record]:
     if "Success" in str(call.given.get("tool_response")):
-        for path in re.findall(_PATCHED, call.tool_input("command")):
-            yield {"event": "edit", "path": call.relative(path.strip())}
+        for path in tools.patched(call):
+            yield {"event": "edit", "path": call.relative(path)}
 
 
 _Observer = Callable[[Call], Iterator[Record]]
 _OBSERVERS: dict[str, _Observer] = {"UserPromptSubmit": _prompt, "Stop": _answer}
 _TOOLS: dict[str, _Observer] = {
-    **dict.fromkeys(("Bash", "PowerShell"), _shell),
-    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), _edit),
+    **dict.fromkeys(tools.SHELLS, _shell),
+    **dict.fromkeys(tools.EDITORS, _edit),
     "apply_patch": _patch,
 }

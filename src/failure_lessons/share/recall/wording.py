@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from failure_lessons.share.recall.card import Card
 
@@ -18,32 +18,28 @@ _OPEN = ("Unresolved", "Partially mitigated")
 def entry(card: Card, command: str = "lessons") -> str:
     proof = _PROOFS.get(card.verdict or "", "unproven")
     status = f"; {card.status.lower()}" if card.status in _OPEN else ""
-    rule = [f"  Rule: {_line(card.rule, _MAX_RULE)}"] if card.rule else []
-    pointer = f"  More: {command} show {_line(card.id, _MAX_RULE)}"
-    return "\n".join([f"- {_line(card.title, _MAX_TITLE)} ({proof}{status})", *rule, pointer])
+    rule = [f"  Rule: {one_line(card.rule, _MAX_RULE)}"] if card.rule else []
+    pointer = f"  More: {command} show {one_line(card.id, _MAX_RULE)}"
+    return "\n".join([f"- {one_line(card.title, _MAX_TITLE)} ({proof}{status})", *rule, pointer])
 
 
-def fitting(
-    entries: Sequence[str], limit: int, budget: int, rest: Callable[[int], str]
-) -> tuple[list[int], str]:
-    """Which entries fit, and their text. `rest` is the line that counts the others."""
-    whole = "\n".join(entries)
-    if len(entries) <= limit and len(whole) <= budget:
-        return list(range(len(entries))), whole
+def fitting(entries: Sequence[str], limit: int, budget: int, rest: str) -> tuple[list[int], str]:
+    """Which entries fit, one to a line, and the last line: `rest`, with the count of the others."""
+    if len(entries) <= limit and len("\n".join(entries)) <= budget:
+        return list(range(len(entries))), ""
+    room = budget - len(rest.format(len(entries)))
     # The count gives way if there is room only for it or for the best lesson.
-    room = budget - len(rest(len(entries)))
     if entries and limit and room <= len(entries[0]) <= budget:
-        return [0], entries[0]
+        return [0], ""
     kept: list[int] = []
     for number, text in enumerate(entries):
         if len(kept) < limit and len(text) < room:
             kept.append(number)
             room -= len(text) + 1
-    lines = [*(entries[number] for number in kept), rest(len(entries) - len(kept))]
-    return kept, "\n".join(lines) if room >= 0 else ""
+    return kept, rest.format(len(entries) - len(kept)) if room >= 0 else ""
 
 
-def _line(text: str, limit: int) -> str:
+def one_line(text: str, limit: int) -> str:
     if len(text) > limit:
         text = (text[:limit].rpartition(" ")[0] or text[:limit]) + " [...]"
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

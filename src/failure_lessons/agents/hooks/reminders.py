@@ -1,0 +1,111 @@
+"""Tell an agent the lessons of a file that it opens, and of an error that it meets."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from failure_lessons.agents.hooks import tools
+from failure_lessons.agents.hooks.call import Call
+from failure_lessons.errors import LessonsError
+from failure_lessons.share.recall.card import Card
+from failure_lessons.share.recall.catalogue import Catalogue
+from failure_lessons.share.recall.place import Place
+
+#: Budgets are in characters.
+LIMIT, CALL_BUDGET, SESSION_BUDGET = 3, 1500, 8000
+_MAX_FILES = 50
+_MAX_SUBJECT = 120
+_REST = "({} more left out; `lessons recall` finds them)"
+
+
+class _Reminder(NamedTuple):
+    place: Place
+    card: Card
+    #: The file or the error that calls for it.
+    subject: str
+
+
+def remind(call: Call) -> str | None:
+    files = [path for path in tools.files(call) if not Path(path).is_absolute()][:_MAX_FILES]
+    run = tools.run(call)
+    failure = run if run and run.may_have_failed else None
+    if not (files or failure):
+        return None
+    catalogues = [c for c in map(Catalogue, _places(call, files)) if c.cards]
+    due = [
+        *(r for c in catalogues if failure for r in _for_error(c, failure)),
+        *(r for c in catalogues if files for r in _for_files(c, files)),
+    ]
+    return _tell(call, due) if due else None
+
+
+def _places(call: Call, files: Sequence[str]) -> list[Place]:
+    """A repository may hold several projects: the agent's, and those of the files."""
+    folders = [_nearest_folder(call.repo.top / file) for file in files]
+    found: dict[str, Place] = {}
+    problem = None
+    for start in dict.fromkeys([call.directory.resolve(), *folders]):
+        try:
+            place = Place.containing(call.repo, start)
+            found.setdefault(place.directory, place)
+        except LessonsError as error:
+            problem = error
+    if problem and not found:
+        raise problem
+    return [place for place in found.values() if place.repo.top == call.repo.top]
+
+
+def _nearest_folder(file: Path) -> Path:
+    return next(filter(os.path.isdir, file.parents))
+
+
+def _pushable(cards: Iterable[Card]) -> list[Card]:
+    """Proven ones first. Nobody asked for these, so what is sensitive stays on this machine."""
+    live = (card for card in cards if not (card.sensitive or card.retired))
+    return sorted(live, key=lambda card: not card.proven)
+
+
+def _for_error(catalogue: Catalogue, run: tools.Run) -> list[_Reminder]:
+    from failure_lessons.share.recall.signatures import Output
+
+    cards = _pushable(filter(Output(run.output).shows, catalogue.cards))
+    return [_Reminder(catalogue.place, card, "this error") for card in cards if run.failed]
+
+
+def _for_files(catalogue: Catalogue, files: Sequence[str]) -> list[_Reminder]:
+    from failure_lessons.share.recall.paths import Paths
+
+    paths = Paths(catalogue.place, files)
+    found = [(match, card) for card in _pushable(catalogue.cards) if (match := paths.match(card))]
+    found.sort(key=lambda one: -one[0].strength)
+    return [_Reminder(catalogue.place, card, match.path) for match, card in found]
+
+
+def _tell(call: Call, due: Sequence[_Reminder]) -> str | None:
+    from failure_lessons.agents.hooks.told import Told
+    from failure_lessons.share.recall import wording
+
+    told = Told(call, SESSION_BUDGET)
+    new = [(key, r) for r in due if (key := f"{r.place.directory}/{r.card.id}") not in told.keys]
+    entries = {key: wording.entry(r.card, _command(call, r.place)) for key, r in new}
+    subject = wording.one_line(", ".join(dict.fromkeys(r.subject for _, r in new)), _MAX_SUBJECT)
+    heading = f"This repository has lessons from earlier failures that concern {subject}:\n"
+    keys, texts = list(entries), list(entries.values())
+    kept, rest = wording.fitting(texts, LIMIT, min(CALL_BUDGET, told.room) - len(heading), _REST)
+    # A parallel hook may have told some of them meanwhile.
+    won = told.claim({keys[n]: len(texts[n]) + 1 for n in kept}, len(heading) + len(rest))
+    return heading + "\n".join([*(entries[key] for key in won), rest]).rstrip() if won else None
+
+
+def _command(call: Call, place: Place) -> str:
+    """`lessons`, as it must be typed in the agent's folder to reach this project."""
+    here = call.directory.resolve()
+    if call.repo.top / place.cwd == here:  # it was found from there
+        return "lessons"
+    import shlex
+
+    folder = Path(os.path.relpath(call.repo.top / place.folder, here))
+    return f"lessons -C {shlex.quote(folder.as_posix())}"
