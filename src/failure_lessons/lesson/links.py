@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
@@ -44,6 +44,21 @@ def relative(path: str, page: str) -> str:
     """How `page` links to `path`."""
     target = posixpath.relpath("/" + path, "/" + posixpath.dirname(page))
     return re.sub(r"[^\w./~-]", lambda character: quote(character[0], safe=""), target)
+
+
+def moved_links(line: str, old: str, new: str, hidden: Container[tuple[str, str]] = ()) -> str:
+    """A line of the page `old`, to stand on `new`. Links to the `hidden` headings are taken out."""
+    for link in reversed(list(links_in(line, old))):
+        if (link.path, link.anchor) in hidden:
+            whole = next(m for m in inline.LINK.finditer(line) if m.end() > link.start)
+            line = f"{line[: whole.start()]}(a sensitive lesson){line[whole.end() :]}"
+        elif link.path is not None:
+            anchor = link.target.partition("#")[2]
+            target = ("" if link.path == new and anchor else relative(link.path, new)) + (
+                anchor and f"#{anchor}"
+            )
+            line = line[: link.start] + target + line[link.end :]
+    return line
 
 
 def link_to(lesson: Lesson, page: str, text: str | None = None) -> str:

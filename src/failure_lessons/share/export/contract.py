@@ -38,6 +38,9 @@ class Call:
 
     lesson: str
     arguments: tuple[str, ...]
+    #: The same for the same rule and program, by which it is sent only once.
+    identity: str
+    timeout: float
 
 
 @dataclass(frozen=True)
