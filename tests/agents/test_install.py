@@ -1,9 +1,12 @@
 """`init --agent`, and `--undo`."""
 
 import json
+import re
 import shutil
 
 import pytest
+from skills_ref import validate
+from stories import fixed
 
 from failure_lessons.agents.install.agents import AGENTS
 
@@ -60,6 +63,23 @@ def test_undo_keeps_what_was_added_beside_our_entries():
     assert commands(left, "Stop") == ["say done"]
 
 
+SKILLS = [f"{top}/skills/capture-failure-lessons/SKILL.md" for top in (".claude", ".agents")]
+
+
+def test_the_skill_is_valid_its_example_works_and_an_edited_one_stays(repo):
+    fixed(repo)
+    repo.lessons("init", "--agent", "claude")
+    skill = repo.read(SKILLS[0])
+    assert validate((repo.path / SKILLS[0]).parent) == []
+    answers = re.search(r"(?s)<<'JSON'\n(.*?)\nJSON", skill)[1]
+    report = repo.lessons("learn", "HEAD~2", "--answers", "-", "--dry-run", stdin=answers).out
+    assert all(f"\n{part}\n" in report for part in re.findall(r"(?m)^\d\. (.*)", skill))
+
+    repo.commit("Ours now", {SKILLS[0]: (skill + "Ask first.\n").encode()})
+    repo.lessons("init", "--agent", "claude", "--undo")
+    assert repo.read(SKILLS[0]).endswith("Ask first.\n")
+
+
 def test_installing_and_undoing_are_each_one_commit(repo):
     original = b'{"hooks": { "Stop": [] }}'
     start = repo.commit("Start", {CLAUDE: original})
@@ -70,7 +90,7 @@ def test_installing_and_undoing_are_each_one_commit(repo):
     reply = repo.lessons(*both, "--json")
     assert "/hooks" in reply.err
     assert (reply.json["updated"], reply.json["commit"]) == ([CLAUDE], repo.head)
-    assert repo.git("show", "--format=", "--name-only").split() == [CLAUDE, CODEX]
+    assert set(repo.git("show", "--format=", "--name-only").split()) == {CLAUDE, CODEX, *SKILLS}
     assert "PostToolUseFailure" not in repo.read(CODEX)
     assert repo.lessons(*both, "--json").json["commit"] is None
 

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.drafts import Draft, Drafts
 from failure_lessons.capture.log import Entry, Log, Logged
 from failure_lessons.capture.sightings import Sighting, sightings
 from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.proof.fix import find_fix
 from failure_lessons.transcripts.episodes import Extraction
 from failure_lessons.transcripts.events import Transcript
 from failure_lessons.transcripts.extraction import extract
@@ -39,6 +42,17 @@ def draft_from(
     drafted.transient = sum(episode.transient for each in found for episode in each.episodes)
     drafted.skipped_lines = sum(each.skipped_lines for each in found)
     return drafted
+
+
+def propose(project: Project, answers: Answers, fix: str | None) -> Draft:
+    if not answers.title:
+        raise LessonsError("the draft has no title. Say what kind of failure it was.")
+    span = find_fix(project, fix).span if fix else None
+    offered = Draft("", answers.title, answers.unsigned(), span, proposed=True)
+    drafted = take_in(project, [offered], by="proposal", dry_run=False)
+    if drafted.reviewed:
+        raise LessonsError("a person has rejected this draft before. Leave it, or ask them.")
+    return (drafted.drafts or drafted.waiting)[0]
 
 
 def log_extraction(project: Project, found: Extraction, by: str) -> None:
@@ -91,7 +105,9 @@ def _joined(waiting: Draft, later: Draft) -> Draft:
     seen = old.joined(new) if old and new else old or new
     title = seen.title if seen and old else waiting.title
     grown = replace(waiting, sighting=seen, title=title, answers=later.answers)
-    return grown.with_answers(waiting.answers)
+    grown = grown.with_answers(waiting.answers)
+    added = grown.answers.values != waiting.answers.values
+    return replace(grown, proposed=waiting.proposed or added)
 
 
 class _Memory:
@@ -109,7 +125,9 @@ class _Memory:
     def has_settled(self, draft: Draft) -> bool:
         if draft.sighting is None:
             rejected = (entry for entry in self._reviews if entry.event == Logged.REJECTED)
-            return bool(draft.fix) and any(entry.fix == draft.fix for entry in rejected)
+            return any(
+                (entry.fix or entry.title) == (draft.fix or draft.title) for entry in rejected
+            )
         reviews = self._reviews_of(draft.sighting)
         # Turning down one recurrence says nothing of the next.
         if any(entry.event == Logged.REJECTED and not entry.lesson for entry in reviews):

@@ -69,6 +69,11 @@ class Answers:
         """Without the blank answers, which in a new lesson mean that nothing was said."""
         return replace(self, values={n: text for n, text in self.values.items() if text.strip()})
 
+    def unsigned(self) -> Answers:
+        """Without what only a review can say."""
+        record = (Field.APPROVER, Field.OVERRIDE)
+        return replace(self, values={n: text for n, text in self.values.items() if n not in record})
+
     @property
     def title(self) -> str | None:
         return self.values.get(TITLE)

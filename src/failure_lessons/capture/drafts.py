@@ -37,6 +37,8 @@ class Draft:
     #: What transcripts showed, and the lesson whose failure it seems to be.
     sighting: Sighting | None = None
     recurrence_of: str | None = None
+    #: Its answers came from an agent or another machine, so only `review` may use them.
+    proposed: bool = False
 
     @classmethod
     def of(cls, draft_id: str, record: Mapping[str, Any]) -> Draft:
@@ -47,6 +49,7 @@ class Draft:
             record["title"],
             Answers(values, tuple(record["tests"]), ("a draft",) if values else ()),
             new=bool(record.get("new")),
+            proposed=bool(record.get("proposed")),
             sighting=Sighting.of(record["sighting"]) if record.get("sighting") else None,
             **{key: record.get(key) for key in texts},
         )

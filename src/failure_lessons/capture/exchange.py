@@ -9,7 +9,7 @@ from dataclasses import replace
 from failure_lessons.capture.answers import Answers, parsed_json
 from failure_lessons.capture.drafts import Draft
 from failure_lessons.errors import LessonsError
-from failure_lessons.lesson.model import FORMAT, Field
+from failure_lessons.lesson.model import FORMAT
 from failure_lessons.schemas import first_problem
 
 MAX_BYTES = 5 * 2**20
@@ -32,8 +32,5 @@ def decode(data: bytes, name: str) -> list[Draft]:
     found = []
     for record in parsed["drafts"]:
         given = Answers.given("a draft", record["answers"].items(), record["tests"])
-        values = {
-            n: v for n, v in given.values.items() if n not in (Field.APPROVER, Field.OVERRIDE)
-        }
-        found.append(replace(Draft.of("", record), answers=replace(given, values=values)))
+        found.append(replace(Draft.of("", record), answers=given.unsigned(), proposed=True))
     return found

@@ -28,6 +28,7 @@ class Entry:
     event: str
     lesson: str | None = None
     fix: str | None = None
+    title: str | None = None
     signature: Signature | None = None
     sessions: tuple[str, ...] = ()
 
@@ -58,6 +59,7 @@ class Log:
                     record["event"],
                     record.get("lesson"),
                     record.get("fix"),
+                    record.get("title"),
                     Signature.of(record["signature"]) if "signature" in record else None,
                     tuple(record.get("sessions", ())),
                 )

@@ -22,6 +22,11 @@ class Fix:
     commits: tuple[Commit, ...] = ()
 
     @property
+    def span(self) -> str:
+        """As a draft stores it."""
+        return f"{self.base or self.tip}..{self.tip}"
+
+    @property
     def label(self) -> str:
         """The shortest text that names this fix again."""
         if not self.commits:

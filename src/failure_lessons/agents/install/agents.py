@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from failure_lessons.agents.install.hook_settings import HookSettings
+from failure_lessons.agents.install.skill import Skill
 
 
 class Installed(Protocol):
@@ -43,10 +44,13 @@ _CODEX_EVENTS = {
     "SessionEnd": None,
 }
 AGENTS = {
-    "claude": Agent("Claude Code", (HookSettings(".claude/settings.json", _CLAUDE_EVENTS),)),
+    "claude": Agent(
+        "Claude Code",
+        (HookSettings(".claude/settings.json", _CLAUDE_EVENTS), Skill(".claude/skills")),
+    ),
     "codex": Agent(
         "Codex",
-        (HookSettings(".codex/hooks.json", _CODEX_EVENTS),),
+        (HookSettings(".codex/hooks.json", _CODEX_EVENTS), Skill(".agents/skills")),
         "Codex skips new hooks until you trust them: trust this project, then open /hooks in it.",
     ),
 }

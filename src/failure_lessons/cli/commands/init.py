@@ -24,9 +24,9 @@ from failure_lessons.config.project import Project
     "names",
     multiple=True,
     type=click.Choice(list(AGENTS), case_sensitive=False),
-    help="Also add our hooks to this agent's settings. Repeat it for more.",
+    help="Also give this agent our hooks and skill. Repeat it for more.",
 )
-@click.option("--undo", is_flag=True, help="With --agent: take our hooks out again.")
+@click.option("--undo", is_flag=True, help="With --agent: take them out again.")
 @options.in_project
 @options.commits
 def command(

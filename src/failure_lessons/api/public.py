@@ -1,0 +1,157 @@
+"""The Python API. Each method imports what it needs, so that `recall` starts quickly."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from failure_lessons.api.values import (
+    Draft,
+    Export,
+    Finding,
+    Lesson,
+    Match,
+    Proof,
+    Recall,
+    Runs,
+    built,
+)
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+
+if TYPE_CHECKING:
+    from failure_lessons.capture.answers import Answers
+
+_Paths = Sequence[str | os.PathLike[str]]
+
+
+class Lessons:
+    """The lessons of the project that holds `directory`. Bad input raises `LessonsError`."""
+
+    def __init__(
+        self, directory: str | os.PathLike[str] = ".", *, python: str | None = None
+    ) -> None:
+        """`python` is the interpreter, or the environment, that runs the project's tests."""
+        self._start, self._python = Path(directory).absolute(), python
+        Project.containing(self._start)
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        paths: _Paths = (),
+        changed: bool = False,
+        limit: int = 5,
+        budget: int | None = None,
+    ) -> Recall:
+        """The few lessons that bear on a task, an error or some files, in `budget` characters."""
+        from failure_lessons.api.recall import recall
+
+        named = [paths] if isinstance(paths, str) else [os.fspath(path) for path in paths]
+        limits = {"limit": limit} if budget is None else {"limit": limit, "budget": budget}
+        found = recall(self._project(), query, paths=named, changed=changed, **limits)
+        results = tuple(built(Match, facts) for facts in found.as_json()["results"])
+        return Recall(results=results, dropped=found.dropped, text=found.text)
+
+    def all(self) -> Sequence[Lesson]:
+        from failure_lessons.api.read import whole
+        from failure_lessons.base.store import Base
+
+        base = Base.on_disk(self._project())
+        return [built(Lesson, whole(base, lesson)) for lesson in base.lessons]
+
+    def show(self, id: str) -> Lesson:
+        """The lesson with this ID, or the only one whose ID starts so."""
+        from failure_lessons.api.read import whole
+        from failure_lessons.base.store import Base
+
+        base = Base.on_disk(self._project())
+        return built(Lesson, whole(base, base.find(id)))
+
+    def check(self, *, strict: bool = False) -> Sequence[Finding]:
+        """What is wrong with the lessons on disk. `strict` ignores the baseline."""
+        from failure_lessons.api.check import check
+
+        checked = check(self._project(), (), staged=False, strict=strict)
+        return [built(Finding, finding.as_json()) for finding in checked.findings]
+
+    def verify(self, *ids: str, fix: str | None = None) -> Sequence[Proof]:
+        """Prove these lessons, or all, or a fix that has none. This runs the project's tests."""
+        from failure_lessons.api.selection import Selection
+        from failure_lessons.api.verify import Manner, verify_fix, verify_lessons
+
+        if ids and fix:
+            raise LessonsError("both lessons and a fix are named. Give one or the other.")
+        project = self._project().testing_with(self._python)
+        if fix:
+            done = verify_fix(project, fix, (), Manner(), lambda _: None)
+        else:
+            done = verify_lessons(project, Selection(ids), Manner(), None, lambda _: None)
+        results: list[dict[str, Any]] = [verified.as_json() for verified in done.results]
+        return [built(Proof, {**r, "tests": [built(Runs, t) for t in r["tests"]]}) for r in results]
+
+    def propose(
+        self,
+        title: str,
+        *,
+        rule: str | None = None,
+        sections: Mapping[str, str] | None = None,
+        fix: str | None = None,
+    ) -> Draft:
+        """Leave a draft for `lessons review`. Nothing is written to the work tree."""
+        from failure_lessons.api.drafting import propose
+
+        draft = propose(self._project(), _answers(title, rule, sections), fix)
+        return Draft(id=draft.id, title=draft.title)
+
+    def learn(
+        self,
+        fix: str | None = None,
+        *,
+        rule: str,
+        title: str | None = None,
+        sections: Mapping[str, str] | None = None,
+    ) -> Lesson:
+        """Prove a fix, by default this branch, and commit its lesson."""
+        from failure_lessons.api.learn import Audience, learn
+        from failure_lessons.base.change import Mode
+
+        if not (answers := _answers(title, rule, sections)).rule:
+            raise LessonsError("the rule is empty. Give one, or leave a draft with `propose`.")
+        project = self._project().testing_with(self._python)
+        learned = learn(project, fix, answers, Mode.COMMIT, Audience())
+        assert learned.lesson is not None
+        return self.show(learned.lesson.id)
+
+    def export(
+        self, target: str, *ids: str, topic: str | None = None, write: bool = False
+    ) -> Export:
+        """What `lessons export` would change; with `write`, change it and commit."""
+        from failure_lessons.api.export import export
+        from failure_lessons.base.change import Mode
+
+        mode = Mode.COMMIT if write else Mode.DRY_RUN
+        done = export(self._project(), target, ids, topic=topic, mode=mode)
+        if failed := [sent for sent in done.sent if not sent.ok]:
+            raise LessonsError(f"{failed[0].lesson} was not sent: {failed[0].said}. Try again.")
+        saved = done.saved
+        return Export(
+            paths=tuple(sorted(saved.files)),
+            diff=saved.diff,
+            commit=saved.commit,
+            text=done.text,
+            notes=tuple(done.notes),
+        )
+
+    def _project(self) -> Project:
+        """As it is now: an object may outlive a change of branch or of settings."""
+        return Project.containing(self._start)
+
+
+def _answers(title: str | None, rule: str | None, sections: Mapping[str, str] | None) -> Answers:
+    from failure_lessons.capture.answers import Answers
+
+    given = [*(sections or {}).items(), ("title", title), ("rule", rule)]
+    return Answers.given("the Python API", given).stated()

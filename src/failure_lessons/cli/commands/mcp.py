@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from failure_lessons.errors import LessonsError
+
+
+@click.command("mcp")
+@click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
+@click.pass_obj
+def command(outer: Path | None, directory: Path | None) -> None:
+    """Serve the lessons to an agent over the Model Context Protocol, on stdio.
+
+    Its tools are recall, show, check, verify and propose. It cannot approve a draft.
+
+    \b
+    Example, as the command in an agent's list of servers:
+      lessons mcp
+    """
+    if find_spec("mcp") is None:
+        raise LessonsError(
+            "the server needs the `mcp` extra. In our checkout, run `pip install '.[mcp]'`."
+        )
+    from failure_lessons.agents.server import server
+
+    server(Path(outer or ".", directory or ".").resolve()).run()
