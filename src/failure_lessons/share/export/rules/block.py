@@ -12,11 +12,13 @@ from failure_lessons.base.index.marks import padded
 from failure_lessons.base.store import Base
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import Document
+from failure_lessons.lesson.inline import one_line
 from failure_lessons.lesson.text import Text, UnreadableError
 from failure_lessons.share.export.rules import wording
 
 OPENING, CLOSING = "<!-- lessons:export start -->", "<!-- lessons:export end -->"
 MORE = "- More rules than fit here are in the"
+_STARTS = re.compile(r"\s*(?:$|[-*+] |#{1,6} |<!--|[<|=>]{7})")
 _CONFLICT = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?: |$)")
 
 
@@ -28,12 +30,20 @@ def read_text(base: Base, path: str) -> Text:
 
 
 def items(lines: Sequence[str]) -> list[str]:
-    """Lines, each with the indented ones that it wraps onto."""
-    return re.split(r"\n(?![ \t]+[^\s])|\n(?=[ \t]+[-*+] )", "\n".join(lines)) if lines else []
+    """The lines, with each list item joined to those that it wraps onto."""
+    found: list[str] = []
+    for line in lines:
+        wraps = found and wording.BULLET.match(found[-1]) and not _STARTS.match(line)
+        if wraps and not _is_ours(found[-1]):
+            found[-1] += "\n" + line
+        else:
+            found.append(line)
+    return found
 
 
 def _is_ours(item: str) -> bool:
-    more = wording.gist(item, "")[0] == f"{MORE[2:]} index."
+    text = one_line(item)
+    more = text[2:].startswith(f"{MORE[2:]} [index](") and text.endswith(").")
     return more or item.strip() == wording.HEADING or wording.is_rule(item)
 
 

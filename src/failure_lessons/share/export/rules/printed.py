@@ -32,7 +32,7 @@ def markdown(request: Request) -> Export:
 def runtime(request: Request) -> Export:
     lines = [
         f"- {wording.sentence(lesson.rule_markdown or '')} {wording.enforcement(lesson)} "
-        f"(lesson {wording.inert(lesson.id)})"
+        f"(lesson {wording.inert(wording.name(lesson))})"
         for lesson in wording.proven_first(request.lessons)
     ]
     return _whole(request, "\n".join([_PROMPT, *lines, ""]) if lines else "", re.escape(_PROMPT))
@@ -46,7 +46,7 @@ def as_json(request: Request) -> Export:
 
 def _record(lesson: Lesson) -> dict[str, object]:
     return {
-        "id": redact(lesson.id),
+        "id": wording.name(lesson),
         "title": wording.plain(lesson.heading),
         "rule": wording.plain(lesson.rule_markdown or ""),
         "proven": wording.is_proven(lesson),

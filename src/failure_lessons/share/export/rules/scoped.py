@@ -22,8 +22,8 @@ _MOST_ALTERNATIVES = 64
 class Scoped:
     folder: str
     suffix: str
-    #: The front matter for a title and its globs. With no globs, the rule applies always.
-    keys: Callable[[str, list[str]], owned.Keys]
+    #: The front matter for a rule's globs. With none, the rule applies always.
+    keys: Callable[[list[str]], owned.Keys]
     limits: Sequence[fitting.Limit] = ()
 
     def render(self, request: Request) -> Export:
@@ -31,18 +31,18 @@ class Scoped:
         folder = real_path(project, request.output or project.folder + self.folder, folder=True)
         wanted: dict[str, list[Lesson]] = {}
         for lesson in request.lessons:
-            name = f"lesson-{slug(redact(lesson.id)) or 'rule'}{self.suffix}"
+            name = f"lesson-{slug(wording.name(lesson)) or 'rule'}{self.suffix}"
             wanted.setdefault(f"{folder}/{name}", []).append(lesson)
         made = []
         for path, lessons in wanted.items():
             scopes = [_globs(lesson, project.folder) for lesson in lessons]
             scope = [glob for own in scopes for glob in own] if all(scopes) else []
-            keys = self.keys(wording.plain(lessons[0].heading), scope)
-            made.append(owned.written(base, Host.at(base, path), keys, lessons, self.limits))
+            host = Host.at(base, path)
+            made.append(owned.written(base, host, self.keys(scope), lessons, self.limits))
         ours = re.compile(f"{re.escape(folder)}/lesson-[^./]+{re.escape(self.suffix)}")
         for path in filter(ours.fullmatch, base.files.under(folder)):
             if path not in wanted and not (project.top / path).is_symlink():
-                made.append(owned.retired(base, Host.at(base, path), self.keys("", [])))
+                made.append(owned.retired(base, Host.at(base, path), self.keys([])))
         files = {path: data for one in made for path, data in one.files.items()}
         return Export(files, notes=[note for one in made for note in one.notes])
 
@@ -70,18 +70,18 @@ def _unbraced(glob: str, room: int = _MOST_ALTERNATIVES) -> Iterator[str]:
         yield from _unbraced(rest, room // len(choices))
 
 
-CLAUDE = Scoped(".claude/rules", ".md", lambda _, scope: {"paths": scope or None}, fitting.CLAUDE)
+CLAUDE = Scoped(".claude/rules", ".md", lambda scope: {"paths": scope or None}, fitting.CLAUDE)
 COPILOT = Scoped(
     ".github/instructions",
     ".instructions.md",
-    lambda _, scope: {"applyTo": _joined(scope) or "**"},
+    lambda scope: {"applyTo": _joined(scope) or "**"},
     fitting.COPILOT,
 )
 CURSOR = Scoped(
     ".cursor/rules",
     ".mdc",
-    lambda title, scope: {
-        "description": title,
+    lambda scope: {
+        "description": "A rule from a past failure",
         "globs": _joined(scope) or None,
         "alwaysApply": not scope,
     },

@@ -16,6 +16,7 @@ HEADING = "## Rules from past failures"
 BULLET = re.compile(r" ?[-*+] +")
 #: Claude Code imports the file after an `@`, unless it is in a code span.
 _IMPORT = re.compile(r"(?<![^\W_])(@\S*[^\s.,;:!?)\"'])")
+_SOURCE = re.compile(r"(?:Enforced by no test|\((?:un)?proven\))\. \[.{1,300}\]\(\S+\)$")
 _COMMENT = re.compile(r"<!--|-->")
 _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)] )|(?=[#>+=-]))")
 
@@ -39,14 +40,19 @@ def sentence(markdown: str) -> str:
 
 def source(lesson: Lesson, page: str) -> str:
     """What enforces a rule, and a link to its lesson, whose anchor is usually its ID."""
-    label = "Lesson" if lesson.id in (lesson.anchor, inline.slug(lesson.title)) else lesson.id
-    label = inert(inline.literal(label))
-    return f"{enforcement(lesson)} [{label}]({relative(lesson.path, page)}{fragment(lesson)})"
+    target = relative(lesson.path, page) + ("" if _leaks(lesson) else f"#{lesson.anchor}")
+    label = "Lesson" if name(lesson) == lesson.anchor else inert(inline.literal(name(lesson)))
+    return f"{enforcement(lesson)} [{label}]({target})"
 
 
-def fragment(lesson: Lesson) -> str:
-    """An anchor would spell out a secret in the title, in a form that redaction misses."""
-    return f"#{lesson.anchor}" if redact(lesson.title) == lesson.title else ""
+def name(lesson: Lesson) -> str:
+    derived = lesson.id == inline.slug(lesson.title)
+    return inline.slug(redact(lesson.title)) if derived and _leaks(lesson) else redact(lesson.id)
+
+
+def _leaks(lesson: Lesson) -> bool:
+    """An ID or an anchor would spell out a secret in the title, in a form that redaction misses."""
+    return redact(lesson.title) != lesson.title
 
 
 def enforcement(lesson: Lesson) -> str:
@@ -59,8 +65,7 @@ def enforcement(lesson: Lesson) -> str:
 
 def is_rule(item: str) -> bool:
     """Whether `line` wrote this list item, however it has been wrapped since."""
-    said = re.search(r"Enforced by .*\]\(.*\)$", inline.one_line(item))
-    return bool(said and BULLET.match(item))
+    return bool(BULLET.match(item) and _SOURCE.search(inline.one_line(item)))
 
 
 def gist(item: str, page: str) -> tuple[str | None, ...]:
