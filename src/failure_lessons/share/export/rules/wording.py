@@ -40,9 +40,13 @@ def sentence(markdown: str) -> str:
 
 def source(lesson: Lesson, page: str) -> str:
     """What enforces a rule, and a link to its lesson, whose anchor is usually its ID."""
-    target = relative(lesson.path, page) + ("" if _leaks(lesson) else f"#{lesson.anchor}")
+    target = relative(lesson.path, page) + fragment(lesson)
     label = "Lesson" if name(lesson) == lesson.anchor else inert(inline.literal(name(lesson)))
     return f"{enforcement(lesson)} [{label}]({target})"
+
+
+def fragment(lesson: Lesson) -> str:
+    return "" if _leaks(lesson) else f"#{lesson.anchor}"
 
 
 def name(lesson: Lesson) -> str:
