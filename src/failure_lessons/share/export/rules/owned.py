@@ -28,7 +28,7 @@ def written(
     old = _entries(host)
     new = {key: _entry(key, value) for key, value in keys.items() if value is not None}
     new |= {key: entry for key, entry in old.items() if key not in keys}
-    if _meaning(old) != _meaning(new):
+    if old != new and _meaning(old) != _meaning(new):
         lines = ["---", *"\n".join(new.values()).split("\n"), "---"] if new else []
         host = replace(host, text=host.text.splice(0, host.document.front_matter.lines, lines))
     return fill(base, host, lessons, limits, headed=False)

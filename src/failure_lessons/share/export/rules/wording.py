@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from failure_lessons.lesson import inline
 from failure_lessons.lesson.links import links_in, relative
@@ -83,6 +84,7 @@ def plain(markdown: str) -> str:
     return "".join(text for text, _ in _redacted(markdown))
 
 
+@lru_cache(maxsize=8192)
 def inert(markdown: str) -> str:
     """One line of Markdown that opens no block or comment, and imports nothing."""
     written = ""
