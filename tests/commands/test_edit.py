@@ -51,6 +51,8 @@ def test_a_new_title_keeps_the_id_and_links_follow(learned):
         "not-recorded"
     }
     assert TITLE not in learned.read(INDEX)
+    learned.lessons("learn", "HEAD~4", "--title", "No values")
+    assert "stats.md#no-values" in learned.read(HARBOUR)
 
 
 def test_a_root_cause_keeps_its_confidence_unless_one_is_given(learned):

@@ -15,7 +15,6 @@ from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson import relinking
 from failure_lessons.lesson.document import Document
-from failure_lessons.lesson.links import links_in
 from failure_lessons.lesson.model import Field, Lesson
 from failure_lessons.lesson.splice import Edit, apply_edit, replace_lesson
 from failure_lessons.lesson.text import Text
@@ -77,7 +76,7 @@ def _change(base: Base, draft: Draft) -> Change:
     edited = relinking.again(document, lesson)
     if not set(lesson.test_ids) <= set(edited.test_ids) and edited.proof == lesson.proof:
         document = apply_edit(document, edited, Edit(fields={Field.PROOF: ""}))
-    files = _following(base, document, lesson, edited.anchor)
+    files = {document.path: document.text.encode()}
     return Change(f'docs: update failure lesson "{edited.title}"', files)
 
 
@@ -96,17 +95,3 @@ def _replaced(document: Document, lesson: Lesson, draft: Draft) -> Document:
     if Field.ID in edited.fields:
         raise LessonsError(f"an ID is fixed when its lesson is created. Put back {lesson.id}.")
     return apply_edit(changed, edited, Edit(fields={Field.ID: lesson.id}))
-
-
-def _following(base: Base, document: Document, old: Lesson, anchor: str) -> dict[str, bytes]:
-    """The edited page, and the topic pages whose links must follow a new title."""
-    pages = {document.path: document}
-    for page in {**base.documents, **pages}.values() if anchor != old.anchor else ():
-        for number, line in page.page.prose() if page.is_topic else ():
-            for link in reversed(list(links_in(line, page.path))):
-                if (link.path, link.anchor) == (old.path, old.anchor):
-                    target = f"{link.target.partition('#')[0]}#{anchor}"
-                    line = line[: link.start] + target + line[link.end :]
-                    text = pages.get(page.path, page).text.splice(number, number + 1, [line])
-                    pages[page.path] = replace(page, text=text)
-    return {path: page.text.encode() for path, page in pages.items()}

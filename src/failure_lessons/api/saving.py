@@ -1,4 +1,4 @@
-"""Save a change together with the exports that follow from the lessons."""
+"""Save a change together with the links and exports that follow from the lessons."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from failure_lessons.base import change
 from failure_lessons.base.change import Change, Mode, Saved
+from failure_lessons.base.inbound import with_links_following
 from failure_lessons.base.store import Base
 from failure_lessons.config.project import Project
 
@@ -20,4 +21,7 @@ def save(
 
         return refresh(base).whole().files if insist else refresh(base).files
 
-    return change.save(project, plan, mode, exports if project.settings.exports else None)
+    def whole(base: Base) -> Change:
+        return with_links_following(base, plan(base))
+
+    return change.save(project, whole, mode, exports if project.settings.exports else None)
