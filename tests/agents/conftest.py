@@ -61,3 +61,8 @@ def agent(repo, monkeypatch):
 
     monkeypatch.setattr(handlers, "detach", attached)
     return Agent(repo)
+
+
+@pytest.fixture
+def learned_agent(learned):
+    return Agent(learned)

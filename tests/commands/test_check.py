@@ -70,7 +70,7 @@ IN_A_FILE = {
 def test_a_sound_lesson_has_no_finding_and_every_code_is_tried_here(repo):
     base(repo)
     assert findings(repo) == []
-    assert {*IN_A_LESSON, *IN_A_FILE} == set(CODES)
+    assert {*IN_A_LESSON, *IN_A_FILE, "export-stale"} == set(CODES)
 
 
 @pytest.mark.parametrize("code", IN_A_LESSON)

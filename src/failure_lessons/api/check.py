@@ -42,13 +42,12 @@ def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool)
 def stale_exports(base: Base, *, staged: bool = False) -> list[Finding]:
     if not base.project.settings.exports or not base.documents:
         return []
-    from failure_lessons.base.change import ignored
     from failure_lessons.share.export.kept import stale
 
     found = list(stale(base))
     # An export that git ignores is never staged, and is absent from a fresh clone.
     absent = [f.path for f in found if staged or not base.files.exists(f.path)]
-    private = ignored(base.project.repo, absent) if absent else set()
+    private = base.project.repo.ignored(absent) if absent else set()
     return [finding for finding in found if finding.path not in private]
 
 

@@ -52,7 +52,7 @@ def changes(saved: Saved) -> list[str]:
     if not saved.files:
         return []
     if saved.commit:
-        return [f"{saved.commit[:12]} {saved.subject}"]
+        return [f"{saved.commit[:12]} {saved.subject}", *saved.left_out]
     return {
         Mode.DRY_RUN: ["a dry run: nothing was written"],
         Mode.STAGE: ["the files are staged, to go in with your next commit"],

@@ -17,7 +17,7 @@ from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import committing
 from failure_lessons.git.files import StoredFiles
-from failure_lessons.git.process import GitError, decode, encode, literal
+from failure_lessons.git.process import GitError, literal
 from failure_lessons.git.repository import Repository
 from failure_lessons.lesson.document import INDEX, README, TEST_MAP
 from failure_lessons.lesson.text import Text, UnreadableError
@@ -77,6 +77,12 @@ class Saved:
             after = "/dev/null" if new is None else f"b/{path}"
             lines += difflib.unified_diff(_lines(old), _lines(new), before, after, lineterm="")
         return "\n".join(lines)
+
+    @property
+    def left_out(self) -> list[str]:
+        """A line for each file that was held back."""
+        why = "is left out of the commit: it has your edits, or git ignores it"
+        return [f"{path} {why}" for path in self.held_back]
 
     def as_json(self) -> dict[str, object]:
         return {"created": self.created, "updated": self.updated, "commit": self.commit}
@@ -139,13 +145,7 @@ def _held_back(repo: Repository, paths: Collection[str], mode: Mode) -> tuple[st
         return ()
     unstaged = ("ls-files", "-z", "--modified", "--others", "--", *literal(list(paths)))
     edited = repo.uncommitted(*paths) if mode is Mode.COMMIT else repo.git.fields(*unstaged)
-    return tuple(sorted({*edited, *ignored(repo, paths)}))
-
-
-def ignored(repo: Repository, paths: Collection[str]) -> set[str]:
-    listed = encode("".join(f"{path}\0" for path in paths))
-    reply = repo.git.call("check-ignore", "--no-index", "--stdin", "-z", stdin=listed)
-    return set(decode(reply.stdout).split("\0")[:-1])
+    return tuple(sorted({*edited, *repo.ignored(paths)}))
 
 
 class UncommittedError(LessonsError):

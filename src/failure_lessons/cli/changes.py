@@ -33,3 +33,5 @@ def tell_text(saved: Saved, unchanged: str, *, err: bool = False) -> None:
             show(f"Committed {saved.commit[:12]} {saved.subject}")
         else:
             show("Staged for your next commit." if saved.mode is Mode.STAGE else "Not committed.")
+        for line in saved.left_out:
+            show(f"{line}.")

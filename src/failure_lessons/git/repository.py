@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from failure_lessons.errors import LessonsError
-from failure_lessons.git.process import Git, decode, literal
+from failure_lessons.git.process import Git, decode, encode, literal
 
 #: Set for the hooks of our own commits.
 COMMITTING = "LESSONS_COMMITTING"
@@ -112,6 +113,11 @@ class Repository:
             env=self.index_env,
         )
         return {entry[3:] for entry in entries}
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        listed = encode("".join(f"{path}\0" for path in paths))
+        reply = self.git.call("check-ignore", "--no-index", "--stdin", "-z", stdin=listed)
+        return set(decode(reply.stdout).split("\0")[:-1])
 
     def default_branch(self) -> str | None:
         """The remote's default branch, else ``main``, else ``master``, as a full ref."""

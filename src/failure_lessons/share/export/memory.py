@@ -16,6 +16,7 @@ from failure_lessons.lesson.model import Lesson
 from failure_lessons.proof.processes import Supervisor
 from failure_lessons.redact import redact
 from failure_lessons.share.export.contract import Call, Export, Request, Target
+from failure_lessons.share.export.rules import wording
 
 _TIMEOUT = 30
 _MAX_PROVENANCE = 500
@@ -89,7 +90,9 @@ def send(repo: Repository, calls: Sequence[Call]) -> list[Sent]:
 
 
 def _origin(lesson: Lesson) -> str:
-    return redact(f"Failure lesson {lesson.id} in {lesson.path} ({lesson.proof or 'not proven'})")
+    return redact(
+        f"Failure lesson {wording.name(lesson)} in {lesson.path} ({lesson.proof or 'not proven'})"
+    )
 
 
 def _receipt(repo: Repository, call: Call) -> Path:

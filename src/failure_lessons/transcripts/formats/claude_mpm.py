@@ -27,7 +27,8 @@ def _read(source: Source) -> Iterator[Event]:
     at = ""
     bullets: dict[str, str] = {}
     for number, line in source.lines():
-        if not (bullet := _BULLET.fullmatch(line)):
+        # A problem and its solution in one bullet is a rule that we exported.
+        if not (bullet := _BULLET.fullmatch(line)) or "**Solution**:" in bullet[2]:
             continue
         if bullet[1] == "Problem":
             if bullets:

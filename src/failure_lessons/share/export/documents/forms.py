@@ -12,6 +12,7 @@ from failure_lessons.lesson.relinking import bullets
 from failure_lessons.share.export.contract import Export, Request
 from failure_lessons.share.export.documents.owning import owned
 from failure_lessons.share.export.documents.quoting import Quoted, page_of, spans
+from failure_lessons.share.export.rules import wording
 from failure_lessons.share.scope import globs
 
 _Parts = list[tuple[str, str]]
@@ -74,7 +75,7 @@ def _each(request: Request, kind: str, parts: Callable[[Quoted], _Parts]) -> Exp
     for lesson in request.lessons:
         if not lesson.rule:
             raise LessonsError(f"{lesson.id} has no rule. Add one with `lessons edit {lesson.id}`.")
-        name = slug(lesson.id)
+        name = slug(wording.name(lesson))
         path = request.output or f"{base.project.folder}docs/{kind}s/{name}.md"
         q = Quoted(base, lesson, path)
         source = ("Source", f"{q.link}. {q.standing}")

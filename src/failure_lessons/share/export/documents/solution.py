@@ -17,6 +17,7 @@ from failure_lessons.share.export.contract import Export, Request
 from failure_lessons.share.export.documents.concepts import with_terms
 from failure_lessons.share.export.documents.owning import name_in, owned
 from failure_lessons.share.export.documents.quoting import Quoted, page_of
+from failure_lessons.share.export.rules import wording
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DATED = re.compile(rb"(?m)^(?:date|extracted_at): *['\"]?(\d{4}-\d\d-\d\d)")
@@ -90,16 +91,16 @@ def _fable(q: Quoted, day: str) -> dict[str, object]:
         "impact_scope": "module" if lesson.code else "repo",
         "root_cause": q.line(Section.ROOT_CAUSE) or NOT_RECORDED,
         "verified_fix": q.line(Section.FIX) or NOT_RECORDED,
-        "verification_command": f"lessons verify {shlex.quote(lesson.id)}",
+        "verification_command": f"lessons verify {shlex.quote(wording.name(lesson))}",
         "confidence": _LEVELS.get(lesson.confidence or Confidence.UNKNOWN, "L1"),
         "extracted_at": day,
-        "session_id": f"lesson-{lesson.id}",
+        "session_id": f"lesson-{wording.name(lesson)}",
     }
 
 
 CONVENTIONS = {
     "compound-engineering": _Convention(
-        lambda q, day: f"{_kind(q)[2]}/{slug(q.lesson.id)}.md",
+        lambda q, day: f"{_kind(q)[2]}/{slug(wording.name(q.lesson))}.md",
         _compound,
         {
             "Problem": (Section.CONTEXT, Section.WHAT_HAPPENED, Section.IMPACT),
@@ -113,7 +114,7 @@ CONVENTIONS = {
         "problem_type and severity",
     ),
     "get-fable": _Convention(
-        lambda q, day: f"{day}-{slug(q.lesson.id)}.md",
+        lambda q, day: f"{day}-{slug(wording.name(q.lesson))}.md",
         _fable,
         {
             "Problem Overview": (
@@ -142,7 +143,7 @@ def render(request: Request) -> Export:
     ours = {name_in(data): path for path, data in pages.items()}
     files, written, notes = {}, [], []
     for lesson in request.lessons:
-        name = f"solution/{slug(lesson.id)}"
+        name = f"solution/{slug(wording.name(lesson))}"
         path = request.output or ours.get(name)
         dated = _DATED.search(base.files.read(path) or b"") if path else None
         day = dated[1].decode() if dated else date.today().isoformat()

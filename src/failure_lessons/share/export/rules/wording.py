@@ -86,7 +86,7 @@ def plain(markdown: str) -> str:
 
 @lru_cache(maxsize=8192)
 def inert(markdown: str) -> str:
-    """One line of Markdown that opens no block or comment, and imports nothing."""
+    """One line of Markdown that opens no block or comment, and imports and runs nothing."""
     written = ""
     for text, is_code in _redacted(markdown):
         whole = is_code and not _COMMENT.search(text)
@@ -96,6 +96,8 @@ def inert(markdown: str) -> str:
             elif part:
                 written += _escaped(part.replace("@", "\0") if number % 2 else part)
     written = written.replace("\\<!--", "&lt;!--").replace("-->", "--&gt;").replace("\0", "&#64;")
+    # In a skill, Claude Code runs the code span that follows a `!`.
+    written = re.sub(r"!(?=`)", "! ", written)
     return _BLOCK_START.sub(r"\1\\", written.strip())
 
 
