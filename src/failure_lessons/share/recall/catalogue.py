@@ -42,10 +42,11 @@ class Catalogue:
         self.pages = self._refreshed(known, stamps)
         self.cards = [Card(*card) for page in self.pages.values() for card in page.cards]
         digests = [(path, page.digest) for path, page in self.pages.items()]
+        unsaved = self.pages != known or (stamps and listed is None)
         if listed is None or digests != [(path, page.digest) for path, page in known.items()]:
             lacking = any(card.status is None for card in self.cards)
             listed = self.reader.listed_statuses(self.cards, list(stamps)) if lacking else {}
-        if self.pages != known or (stamps and not pages):
+        if unsaved:
             self._save(self.pages, listed)
         for number, status in listed.items():
             self.cards[number] = self.cards[number]._replace(status=status)
@@ -86,14 +87,12 @@ class Catalogue:
         file = self.place.repo.top / path
         if path not in self.contents:
             try:
-                self.contents[path] = file.read_bytes() if file.is_file() else self._absent(path)
+                read = file.read_bytes() if file.is_file() else self.reader.files.read(path)
+                self.contents[path] = read
             except OSError:
                 self.contents[path] = None
         target = os.fsencode(os.path.realpath(file)) if file.is_symlink() else b""
         return blake2b(target + b"\0" + (self.contents[path] or b""), digest_size=16).digest()
-
-    def _absent(self, path: str) -> bytes | None:
-        return self.reader.files.read(path)
 
     def _save(self, pages: dict[str, Page], listed: dict[int, str] | None) -> None:
         self._cache.write(({path: tuple(page) for path, page in pages.items()}, listed))

@@ -14,6 +14,7 @@ from failure_lessons.share.recall.catalogue import Catalogue
 _CREATE = "CREATE VIRTUAL TABLE words USING fts5(head, body, tokenize='porter unicode61')"
 #: A word in the title or the rule counts as three elsewhere.
 _SEARCH = "SELECT rowid, -bm25(words, 3, 1) FROM words WHERE words MATCH ?"
+_NAMED = "SELECT rowid FROM words WHERE head MATCH ?"
 #: A lesson's row is its page's number times this, plus its line.
 _PAGE = 2**32
 
@@ -23,6 +24,8 @@ class Hit(NamedTuple):
     line: int
     #: BM25's factor for how often the lesson has the term: 1 for once at average length, under 2.2.
     frequency: float
+    #: The term is in the title, the rule or a field.
+    in_head: bool
 
 
 class FullText:
@@ -50,7 +53,11 @@ class FullText:
         # FTS5's own rarity is divided out: it is nil for a term in half the lessons, as in 1 of 2.
         rarity = math.log((self.size - len(rows) + 0.5) / (len(rows) + 0.5))
         rarity = rarity if rarity > 0 else 1e-6
-        return [Hit(self._paths[row // _PAGE], row % _PAGE, score / rarity) for row, score in rows]
+        named = {row for (row,) in self._db.execute(_NAMED, (f'"{term}"',))}
+        return [
+            Hit(self._paths[row // _PAGE], row % _PAGE, score / rarity, row in named)
+            for row, score in rows
+        ]
 
     def close(self) -> None:
         self._db.close()

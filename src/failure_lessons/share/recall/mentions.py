@@ -13,7 +13,9 @@ _TOKEN = re.compile(r'File "([^"\n]{1,500})"|([\w./\\@+-]+)')
 _FILE = re.compile(r"\w\.[A-Za-z]\w{0,9}$")
 _LIBRARY = re.compile(r"(?:site-packages|dist-packages|node_modules|lib/python[\d.]*|pkg/mod)/")
 #: As Python, pytest, Node and Java name a frame's function.
-_FRAME = re.compile(r"(?m)(?:line \d+,|:\d+:) in (\w+)|^\s*at (?:async |new )?([\w.$]{1,300}) ?\(")
+_FRAME = re.compile(
+    r"(?m)(?:line \d+,|:\d+:) in (\w+)|^[ \t]*at (?:async |new )?([\w.$]{1,300}) ?\("
+)
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_+[A-Za-z\d]")
 _MAX_FILES = 200
 

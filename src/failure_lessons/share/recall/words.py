@@ -17,7 +17,7 @@ _NOISE = re.compile(r"\b(?:0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{7,64})\b|n['\u2019]t
 _ENDING = re.compile(r"(?:ies|ied|ing|ed|es|ly|s)$")
 _MAX_WORD = 80
 _MAX_SOUGHT = 120
-_COMMON_WEIGHT = 0.3
+COMMON_WEIGHT = 0.3
 _PART_WEIGHT = 0.5
 
 
@@ -66,14 +66,14 @@ def _pairs(run: str) -> Iterator[tuple[str, float]]:
     for start in range(max(1, len(run) - 1)):
         pair = run[start : start + 2]
         grammar = len(run) > 2 and any("\u3040" <= c <= "\u309f" for c in pair)
-        yield pair, 1 if len(run) <= 2 else _COMMON_WEIGHT / 2 if grammar else _PART_WEIGHT
+        yield pair, 1 if len(run) <= 2 else COMMON_WEIGHT / 2 if grammar else _PART_WEIGHT
 
 
 def _weight(term: str) -> float:
     if term in EMPTY or (len(term) < 2 and term.isascii()):
         return 0
     if term.isdigit():
-        return _COMMON_WEIGHT if len(term) > 2 else 0
+        return COMMON_WEIGHT if len(term) > 2 else 0
     stem = _ENDING.sub("", term)
     forms = (term, stem, stem + "e", stem + "y", stem[:-1] if stem[-1:] == stem[-2:-1] else "")
-    return 1 if COMMON.isdisjoint(forms) else _COMMON_WEIGHT
+    return 1 if COMMON.isdisjoint(forms) else COMMON_WEIGHT
