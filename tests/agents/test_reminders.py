@@ -90,6 +90,8 @@ def test_only_a_failure_with_the_lessons_error_brings_it(harbour, agent):
             (runs("python book.py", turn_id="t", tool_response=again), True),
             (runs("pytest | tail", "E   BerthError: no such berth\n1 failed in 0.1s"), False),
             (runs("pytest -s | tail", f"{again}\n1 passed in 0.1s"), False),
+            (runs("python book.py | tee log", "a line\n" * 10**5 + again), True),
+            (runs("git push 2>&1 | tail", again), True),
             (runs("python book.py", again), False),
             (runs("grep -r BerthError . | head", again), False),
             (runs("lessons show two | head", again), False),

@@ -72,7 +72,9 @@ def _for_error(catalogue: Catalogue, run: tools.Run) -> list[_Reminder]:
     from failure_lessons.share.recall.signatures import Output
 
     cards = _pushable(filter(Output(run.output).shows, catalogue.cards))
-    return [_Reminder(catalogue.place, card, "this error") for card in cards if run.failed]
+    if not (cards and run.failed):  # in this order: the second takes longer to tell
+        return []
+    return [_Reminder(catalogue.place, card, "this error") for card in cards]
 
 
 def _for_files(catalogue: Catalogue, files: Sequence[str]) -> list[_Reminder]:

@@ -15,6 +15,8 @@ EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _READERS = ("cat", "sed", "head", "tail", "nl", "bat", "less", "Get-Content")
 _EXIT = r"(?m)^(?:Exit code:?|Process exited with code) (-?\d{1,10})\b\n?"
 _PATCHED = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)"
+_GIT_ACTS = r"\bgit (?:add|commit|fetch|push)\b"
+_QUOTES_LESSONS = r"\blessons (?:-C \S+ )?(?:show|recall|list)\b"
 
 
 class Run(NamedTuple):
@@ -31,6 +33,8 @@ class Run(NamedTuple):
     @property
     def failed(self) -> bool:
         """Whether an error in the output is the command's own, and not text that it shows."""
+        if self.code:
+            return True
         from failure_lessons.transcripts.commands import changes_something, checks_in
         from failure_lessons.transcripts.events import Event, Kind
         from failure_lessons.transcripts.outputs import results
@@ -38,9 +42,9 @@ class Run(NamedTuple):
         if checks := checks_in(self.command):
             event = Event(Kind.RUN, "", output=self.output, exit_code=self.code)
             told = [passed for _, passed in results(event, checks)]
-            return bool(self.code) or not (told and all(told))
-        quotes_lessons = re.search(r"\blessons (?:-C \S+ )?(?:show|recall|list)\b", self.command)
-        return not quotes_lessons and changes_something(self.command)
+            return not (told and all(told))
+        acts = changes_something(self.command) or re.search(_GIT_ACTS, self.command)
+        return bool(acts) and not re.search(_QUOTES_LESSONS, self.command)
 
 
 def files(call: Call) -> list[str]:

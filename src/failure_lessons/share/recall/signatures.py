@@ -7,6 +7,8 @@ import re
 from failure_lessons.share.recall.card import Card
 
 _EACH_END = 50_000
+#: Beyond this, it is quicker to look for a signature's words first.
+_SHORT = 2000
 #: Colours, and what differs between two runs of one failure, are matched and not kept.
 _WORD = r"\x1b\[[0-9;]*[a-z]|/tmp/\S+|\d\w*|(\w+)"
 
@@ -24,7 +26,8 @@ class Output:
         self._words = frozenset(self._flat.split())
 
     def shows(self, card: Card) -> bool:
-        return any(
-            self._words.issuperset(signature.split()) and signature in self._flat
-            for signature in card.signatures
-        )
+        for signature in card.signatures:
+            possible = len(self._flat) < _SHORT or self._words.issuperset(signature.split())
+            if possible and signature in self._flat:
+                return True
+        return False
