@@ -52,6 +52,27 @@ CODES = {
     "index-orphan": WARNING,
     EXPORT_STALE: ERROR,
 }
+GUARD_CODES = {
+    "defect-returned": ERROR,
+    "test-deleted": ERROR,
+    "test-skipped": ERROR,
+    "test-changed": WARNING,
+    "related-code": WARNING,
+    "no-lesson": WARNING,
+}
+#: Beside those that `audit` shares with `check`.
+AUDIT_CODES = {
+    "reference-moved": ERROR,
+    "proof-at-fix": WARNING,
+    "proof-missing": WARNING,
+    "defect-drifted": WARNING,
+    "rules-overlap": WARNING,
+    "expired": WARNING,
+    "quarantined": WARNING,
+    "recurred": WARNING,
+    "draft-waiting": WARNING,
+}
+_SEVERITIES = CODES | GUARD_CODES | AUDIT_CODES
 _IGNORE = re.compile(r"<!-- *lessons:ignore +([a-z][a-z, -]*)")
 
 
@@ -82,14 +103,14 @@ def lesson_at(base: Base, path: str, line: int) -> Lesson | None:
 
 def judged(base: Base, found: Iterable[Finding]) -> Iterator[Finding]:
     chosen = base.project.settings.severity
-    for code in chosen.keys() - CODES.keys():
-        close = get_close_matches(code, CODES, 1)
+    for code in chosen.keys() - _SEVERITIES.keys():
+        close = get_close_matches(code, _SEVERITIES, 1)
         step = f"Did you mean `{close[0]}`?" if close else "Remove it."
         raise LessonsError(
             f"the `severity` setting names `{code}`, which is no finding code. {step}"
         )
     for finding in found:
-        severity = chosen.get(finding.code, CODES[finding.code])
+        severity = chosen.get(finding.code, _SEVERITIES[finding.code])
         lesson = lesson_at(base, finding.path, finding.line)
         message = _shown(finding.message)
         if severity == "off" or finding.code in _ignored(base, finding.path, lesson):

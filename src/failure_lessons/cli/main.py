@@ -25,11 +25,13 @@ GROUPS = {
     "Read": {
         "list": "List the lessons, or the drafts.",
         "show": "Print one lesson.",
+        "report": "Write the lessons as one page for a browser.",
         "recall": "Find the few lessons that bear on a task, an error or a file.",
     },
     "Change": {
         "review": "Finish, approve or reject a draft.",
         "edit": "Change a lesson's text.",
+        "pattern": "Record a testing or design practice that worked.",
         "link": "Tie a lesson to its fix, tests or defect patch.",
         "index": "Bring the index, the rules and the test map up to date.",
     },
@@ -39,7 +41,16 @@ GROUPS = {
         "extract": "Propose lessons from an agent's transcript; change nothing.",
         "hook": "Draft lessons as an agent or a pipeline works; always exit 0.",
     },
+    "Keep true": {
+        "guard": "Stop a change that brings a known bug back, without running tests.",
+        "audit": "Judge the lessons against today's code.",
+        "recur": "Record that a lesson's failure happened again.",
+        "supersede": "Retire a lesson in favour of another.",
+        "merge": "Make two lessons one, keeping both texts.",
+        "quarantine": "Take a lesson out of force, or release it.",
+    },
     "Start": {
+        "mine": "Find past fixes in the history, and prove which are guarded.",
         "init": "Create Failure-lessons/, or adopt the one that is there.",
         "demo": "Run the real commands on a throwaway repository.",
     },

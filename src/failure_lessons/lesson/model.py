@@ -224,6 +224,11 @@ class Lesson:
         return self.fields.get(Field.QUARANTINED, "no").lower().rstrip(".") not in ("no", "false")
 
     @property
+    def recurrences(self) -> list[str]:
+        """The days on which its failure happened again."""
+        return re.findall(r"\d{4}-\d\d-\d\d", self.fields.get(Field.RECURRED, ""))
+
+    @property
     def expired(self) -> bool:
         return self.expires is not None and self.expires < date.today()
 

@@ -1,0 +1,1 @@
+"""Keep the base true as the code changes, and fill it from history."""
