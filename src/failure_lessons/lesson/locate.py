@@ -59,11 +59,13 @@ def _outline(page: Page) -> list[_Node]:
 def _lessons_at(page: Page, node: _Node, is_topic: bool) -> list[tuple[Heading, Layout]]:
     layout = _layout(page, node)
     this = [(node.heading, layout)]
-    if layout.stamp is not None or (Field.ID in layout.fields and layout.sections):
+    if _is_declared(layout):
         return this
     headed = sum(not slot.label for slot in layout.sections.values())
     tells = len(layout.sections) >= 2 and not _TELLING.isdisjoint(layout.sections)
-    if tells and headed >= 3:
+    # A title such as "Fix #12" reads like a section, but a section has no ID of its own.
+    parents = (child for child in node.children if child.children)
+    if tells and headed >= 3 and not any(_is_declared(_layout(page, c)) for c in parents):
         return this
     inner = [found for child in node.children for found in _lessons_at(page, child, is_topic)]
     if inner:
@@ -75,6 +77,10 @@ def _lessons_at(page: Page, node: _Node, is_topic: bool) -> list[tuple[Heading, 
         return [] if not is_topic and _ABOUT_THE_FORMAT.search(node.heading.text) else this
     has_body = any(line.strip() for line in page.lines[node.heading.end : node.end])
     return this if is_topic and has_body and split_title(node.heading.text).declared else []
+
+
+def _is_declared(layout: Layout) -> bool:
+    return layout.stamp is not None or (Field.ID in layout.fields and bool(layout.sections))
 
 
 def _layout(page: Page, node: _Node) -> Layout:
