@@ -6,7 +6,7 @@ import click
 import pytest
 from harness import ROOT
 
-from failure_lessons.checks.findings import CODES
+from failure_lessons.checks.findings import AUDIT_CODES, CODES, GUARD_CODES
 from failure_lessons.cli.main import lessons
 from failure_lessons.lesson.document import Document
 from failure_lessons.lesson.links import links_in
@@ -30,8 +30,12 @@ def test_every_command_and_flag_is_documented_and_has_an_example():
         assert f"  lessons {name}" in command.help
 
 
-def test_every_finding_is_documented_with_its_severity():
-    assert dict(re.findall(r"(?m)^\| `([a-z-]+)` \| (\w+) \|", read("docs/check.md"))) == CODES
+@pytest.mark.parametrize(
+    ("page", "codes"), [("check", CODES), ("guard", GUARD_CODES), ("upkeep", AUDIT_CODES)]
+)
+def test_every_finding_is_documented_with_its_severity(page, codes):
+    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| (error|warning) \|", read(f"docs/{page}.md"))
+    assert dict(rows) == codes
 
 
 def test_every_setting_is_documented():

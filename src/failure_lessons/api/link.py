@@ -9,7 +9,7 @@ from failure_lessons.api.saving import save
 from failure_lessons.base.change import Change, Mode, Saved, require_ready
 from failure_lessons.base.references import Resolver
 from failure_lessons.base.store import Base
-from failure_lessons.capture import recording
+from failure_lessons.capture import recording, recurrence
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.revision import revise
 from failure_lessons.code.kinds import Kind
@@ -67,6 +67,8 @@ def link(
         elif fix:
             defect = recording.defect_to_store(bench, case, result)
 
+    again = recurrence.resolved_again(lesson, result, fix.label) if fix else Answers()
+
     def plan(current: Base) -> Change:
         found = current.find(lesson.id)
         document = _relinked(current, found, added, links.removed)
@@ -75,7 +77,7 @@ def link(
             document = apply_edit(document, found, Edit(fields={Field.FIX_COMMIT: code(fix.label)}))
             found = relinking.again(document, found)
         if found.fix or found.proof or case.patch:
-            edit = revise(found, recording.from_verdict(result, found), Answers())
+            edit = revise(found, recording.from_verdict(result, found), again)
             document = apply_edit(document, found, edit)
         path = project.defect_path(lesson.id)
         files = {document.path: document.text.encode()}

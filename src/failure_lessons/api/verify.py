@@ -116,7 +116,7 @@ def verify_lessons(
     if not (record and results):
         return verification
     try:
-        saved = save(project, lambda current: _record(current, results, fixes), record)
+        saved = save(project, lambda current: recorded(current, results, fixes), record)
     except LessonsError as error:
         return replace(verification, unrecorded=error)
     return replace(verification, saved=saved)
@@ -158,7 +158,8 @@ def _verified(
     return found
 
 
-def _record(base: Base, results: Sequence[Verified], fixes: Sequence[str | None]) -> Change:
+def recorded(base: Base, results: Sequence[Verified], fixes: Sequence[str | None]) -> Change:
+    """The change that writes verdicts into their lessons, each with the fix to repoint it to."""
     files: dict[str, bytes] = {}
     documents, changed = dict(base.documents), []
     for verified, fix in zip(results, fixes, strict=True):

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from failure_lessons.base.change import Change
 from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import Answers
 from failure_lessons.lesson.document import is_blank
-from failure_lessons.lesson.model import Field, Lesson, Section, Status
+from failure_lessons.lesson.inline import code
+from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
 from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
 
 REOPENED = f"{Status.UNRESOLVED}: it recurred"
@@ -24,6 +27,15 @@ def change(base: Base, lesson: Lesson, day: str, account: str, by: str | None = 
     document = apply_edit(base.documents[lesson.path], lesson, edit)
     subject = f'docs: record a recurrence of "{lesson.title}"'
     return Change(subject, {document.path: document.text.encode()})
+
+
+def resolved_again(lesson: Lesson | None, result: Result, fix: str) -> Answers:
+    """Only the proof of a new fix ends a recurrence: the old one was proven when it happened."""
+    old = lesson.sections.get(Section.STATUS, "") if lesson else ""
+    if not (lesson and old.startswith(REOPENED) and fix != lesson.fix):
+        return Answers()
+    status = "".join([f"{Status.RESOLVED} again, by {code(fix)}.", *old.partition("\n")[1:]])
+    return Answers({Section.STATUS: status} if result.verdict is Verdict.PROVEN else {})
 
 
 def appended(lesson: Lesson, section: Section, text: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from failure_lessons.base.change import Change
 from failure_lessons.base.references import Resolver
 from failure_lessons.base.store import Base
-from failure_lessons.capture import narrative, placement, recording
+from failure_lessons.capture import narrative, placement, recording, recurrence
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.revision import is_ours, revise
 from failure_lessons.capture.similar import related_lessons
@@ -113,6 +113,7 @@ class Study:
         }
         if answers.tests:  # the author's choice, which learning again must keep
             answers = Answers({Section.TESTS: tests}) | answers
+        answers = recurrence.resolved_again(lesson, self.result, self.fix.label) | answers
         return revise(lesson, replace(generated, sections=sections), answers)
 
 

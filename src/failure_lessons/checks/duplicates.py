@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 
 from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import Finding
 from failure_lessons.lesson.likeness import likeness, words
-from failure_lessons.lesson.model import Lesson, Status
+from failure_lessons.lesson.model import Lesson
 
 _ALIKE = 0.7
 _MAX_COMPARED = 50
@@ -24,18 +24,24 @@ def ids(base: Base) -> Iterator[Finding]:
 
 
 def near(base: Base) -> Iterator[Finding]:
-    """Two sets this alike share one of their rarest words, so only those are looked up."""
-    lessons = [lesson for lesson in base.lessons if lesson.status is not Status.SUPERSEDED]
+    lessons = [lesson for lesson in base.lessons if not lesson.superseded]
     said = [words(f"{lesson.title} {lesson.rule or ''}") for lesson in lessons]
+    for lesson, twin in alike(lessons, said, _ALIKE):
+        text = f"{lesson.id} says nearly the same as {twin.id}; keep one of them"
+        yield Finding.on(lesson, lesson.line, "near-duplicate", text, twin.id)
+
+
+def alike(
+    lessons: Sequence[Lesson], said: Sequence[Set[str]], least: float
+) -> Iterator[tuple[Lesson, Lesson]]:
+    """Each lesson with an earlier one like it. Two such share one of their rarest words."""
     uses = Counter(word for own in said for word in own)
     holders: dict[str, list[int]] = defaultdict(list)
     for number, (lesson, own) in enumerate(zip(lessons, said, strict=True)):
-        rarest = sorted(own, key=lambda w: (uses[w], w))[: int(len(own) * (1 - _ALIKE)) + 1]
+        rarest = sorted(own, key=lambda w: (uses[w], w))[: int(len(own) * (1 - least)) + 1]
         for other in sorted({n for word in rarest for n in holders[word][-_MAX_COMPARED:]}):
-            twin = lessons[other]
-            if twin.id != lesson.id and likeness(own, said[other]) >= _ALIKE:
-                text = f"{lesson.id} says nearly the same as {twin.id}; keep one of them"
-                yield Finding.on(lesson, lesson.line, "near-duplicate", text, twin.id)
+            if lessons[other].id != lesson.id and likeness(own, said[other]) >= least:
+                yield lesson, lessons[other]
                 break
         for word in rarest:
             holders[word].append(number)

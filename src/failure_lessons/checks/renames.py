@@ -1,26 +1,38 @@
-"""Follow the staged renames of the files, symbols and tests that lessons link."""
+"""Follow the renames of the files, symbols and tests that lessons link."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence, Set
 from functools import cached_property
+from typing import Protocol
 
 from failure_lessons.base.references import Resolver
 from failure_lessons.base.store import Base
 from failure_lessons.code import succession
-from failure_lessons.code.outline import TestCase, has_outline, outline
+from failure_lessons.code.outline import Outline, TestCase, has_outline, outline
+from failure_lessons.config.project import Project
 from failure_lessons.git import history
-from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.files import Files, StoredFiles
+from failure_lessons.git.history import Change
 from failure_lessons.lesson import relinking
 from failure_lessons.lesson.document import Document
 from failure_lessons.lesson.model import Field, Lesson, Reference
 from failure_lessons.lesson.splice import Edit, apply_edit
 
 
+class Follower(Protocol):
+    def of_code(self, reference: Reference) -> Reference | None: ...
+
+    def of_test(self, reference: Reference) -> tuple[Reference, bool] | None: ...
+
+
 def follow_renames(base: Base) -> dict[str, Document]:
     head = base.project.repo.head()
-    if head is None:
-        return {}
-    renames, pages = _Renames(base, head), dict(base.documents)
+    return relinked(base, Renames.staged(base, head)) if head else {}
+
+
+def relinked(base: Base, renames: Follower) -> dict[str, Document]:
+    pages = dict(base.documents)
     for lesson in reversed(base.lessons):
         page, same_tests = pages[lesson.path], True
         for reference in lesson.code:
@@ -39,21 +51,49 @@ def _without_proof(page: Document, lesson: Lesson) -> Document:
     return apply_edit(page, relinking.again(page, lesson), Edit(fields={Field.PROOF: ""}))
 
 
-class _Renames:
-    def __init__(self, base: Base, head: str) -> None:
+class Renames:
+    """What one change did to them."""
+
+    def __init__(
+        self, project: Project, old: Files, new: Files, changes: Sequence[Change], touched: Set[str]
+    ) -> None:
+        self._old, self._new = old, new
+        self._then, self._now = Resolver(project, old), Resolver(project, new)
+        self._moved = {c.old_path: c.path for c in changes if c.old_path != c.path}
+        self._touched = sorted(path for path in touched if has_outline(path))
+
+    @classmethod
+    def staged(cls, base: Base, head: str) -> Renames:
         repo = base.project.repo
-        self._old = StoredFiles.of_tree(repo.git, head)
-        self._new = base.files
-        self._then = Resolver(base.project, self._old)
-        self._now = Resolver(base.project, self._new)
-        self._changes = history.staged_changes(repo.git, head, repo.index_env)
-        self._moved = {c.old_path: c.path for c in self._changes if c.old_path != c.path}
-        self._unstaged = repo.uncommitted()
+        changes = history.staged_changes(repo.git, head, repo.index_env)
+        old = StoredFiles.of_tree(repo.git, head)
+        return cls(base.project, old, base.files, changes, repo.uncommitted())
+
+    @classmethod
+    def in_commit(cls, project: Project, commit: str) -> Renames:
+        git = project.repo.git
+        changes = history.changes(git, f"{commit}^", commit, renames=True)
+        old, new = (StoredFiles.of_tree(git, tree) for tree in (f"{commit}^", commit))
+        return cls(project, old, new, changes, {change.path for change in changes})
 
     @cached_property
     def _fresh(self) -> dict[str, TestCase]:
-        paths = sorted(path for path in self._unstaged if has_outline(path))
-        return succession.new_tests((p, self._old.read(p), self._new.read(p)) for p in paths)
+        return succession.new_tests(
+            (p, self._old.read(p), self._new.read(p)) for p in self._touched
+        )
+
+    def _new_home(self, symbol: str) -> str | None:
+        """The one file that has come to define a symbol."""
+        found = [
+            path
+            for path in self._touched
+            if [
+                symbol in (outline(path, files.read(path)) or Outline()).symbols
+                for files in (self._old, self._new)
+            ]
+            == [False, True]
+        ]
+        return found[0] if len(found) == 1 else None
 
     def _path(self, written: str) -> tuple[str, str] | None:
         """Where a file or a folder was, and where it is."""
@@ -74,6 +114,8 @@ class _Renames:
         old, new = paths
         outlines = outline(old, self._old.read(old)), outline(new, self._new.read(new))
         name = succession.renamed_symbol(reference.name or "", *outlines) or reference.name
+        if name and self._now.code(Reference(new, name)).problem:
+            new = self._new_home(name) or new
         slash = "/" * reference.path.endswith("/")
         return Reference(reference.path if new == old else new + slash, name)
 

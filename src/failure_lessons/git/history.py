@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -29,6 +30,15 @@ class Change:
     old: Entry | None
     new: Entry | None
     old_path: str
+
+
+@dataclass(frozen=True)
+class Logged:
+    oid: str
+    day: str
+    author: str
+    subject: str
+    changes: tuple[Change, ...]
 
 
 def abbreviate(oid: str) -> str:
@@ -88,6 +98,27 @@ def first_to_mention(git: Git, head: str, path: str, word: str) -> Commit | None
     options = ("--follow", "--no-show-signature", "--no-textconv", "--format=%H")
     oids = git.text("log", *options, *search, head, "--", *literal([path])).split()
     return commits(git, "-n1", oids[-1])[0] if oids else None
+
+
+def last_to_change(git: Git, paths: Iterable[str], word: str) -> list[str]:
+    """The last few commits to change how often `word` is in these files, or else to delete one."""
+    search = f"-S{word}" if word else "--diff-filter=D"
+    options = ("-n3", "--min-parents=1", "--no-renames", "--no-show-signature", "--no-textconv")
+    return git.text("log", *options, "--format=%H", search, "HEAD", "--", *literal(paths)).split()
+
+
+def changes_under(git: Git, directory: str) -> list[Logged]:
+    """The commits that changed a directory, newest first. Merges only repeat them."""
+    options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--no-merges")
+    plain = ("--no-show-signature", "--no-follow", "--no-color", "--encoding=UTF-8")
+    shape = "--format=%x01%H%x00%as%x00%aN%x00%s"
+    output = decode(git.run("log", *options, *plain, shape, "HEAD", "--", *literal([directory])))
+    found = []
+    for record in re.split(r"(?:^|\0)\x01", output)[1:]:
+        oid, day, author, subject, *rest = record.split("\0")
+        rows = [field.lstrip("\n") for field in rest if field]
+        found.append(Logged(oid, day, author, subject, tuple(_read_raw(rows))))
+    return found
 
 
 def changes(git: Git, old: str, new: str, *, renames: bool = False) -> list[Change]:

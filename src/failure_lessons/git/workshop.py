@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -68,6 +68,13 @@ class Workshop:
             if not self.git.call(*apply, stdin=patch, env=env).ok:
                 return None
             return self.git.text("write-tree", "--missing-ok", env=env)
+
+    @contextmanager
+    def fitting(self, tree: str) -> Iterator[Callable[[bytes], bool]]:
+        """Tell of many patches whether each applies to `tree`."""
+        with self._index(tree) as env:
+            check = ("apply", "--cached", "--check", "--whitespace=nowarn", "-")
+            yield lambda patch: self.git.call(*check, stdin=patch, env=env).ok
 
     def paths_in(self, patch: bytes) -> list[str] | None:
         """Every path that a patch reads or writes; None if it is no patch."""

@@ -29,16 +29,26 @@ def again(document: Document, lesson: Lesson) -> Lesson:
     return next(found for found in document.lessons if found.line == lesson.line)
 
 
+def names_nothing(text: str) -> bool:
+    return is_blank(text) or bool(_NOTHING.fullmatch(text))
+
+
+def joined(text: str, items: str) -> str:
+    """A section that lists things, with more of them."""
+    if names_nothing(text):
+        return items
+    in_list = text.rpartition("\n")[2].startswith("- ") and items.startswith("- ")
+    return text + ("\n" if in_list else "\n\n") + items
+
+
 def add_tests(document: Document, lesson: Lesson, ids: Sequence[str]) -> Document:
     if not ids:
         return document
     text = lesson.sections.get(Section.TESTS)
     if text is None:  # they were read from the prose, which a list now takes over from
         text = listed_tests([*lesson.tests, *map(Reference.of, ids)])
-    elif is_blank(text) or _NOTHING.fullmatch(text):
-        text = bullets(ids)
     else:
-        text += ("\n" if text.rpartition("\n")[2].startswith("- ") else "\n\n") + bullets(ids)
+        text = joined(text, bullets(ids))
     return apply_edit(document, lesson, Edit(sections={Section.TESTS: text}))
 
 

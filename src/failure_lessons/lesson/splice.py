@@ -13,6 +13,7 @@ from failure_lessons.lesson.escaping import RULER, escape
 from failure_lessons.lesson.inline import one_line
 from failure_lessons.lesson.labels import LABEL
 from failure_lessons.lesson.model import FORMAT, Field, Lesson, Section, Slot
+from failure_lessons.lesson.restructuring import inserted
 from failure_lessons.lesson.stamp import stamp
 from failure_lessons.lesson.text import tidy
 from failure_lessons.lesson.titles import split_title
@@ -60,7 +61,7 @@ def insert_lesson(document: Document, lesson_id: str, lines: Sequence[str]) -> D
     if later:
         return _spliced(document, later.layout.start, later.layout.start, [*lines, ""])
     end = document.lessons[-1].layout.end if document.lessons else len(document.text.lines)
-    return _inserted(document, document.content_end(0, end), lines)
+    return inserted(document, document.content_end(0, end), lines)
 
 
 def replace_lesson(document: Document, lesson: Lesson, lines: Sequence[str]) -> Document:
@@ -70,14 +71,6 @@ def replace_lesson(document: Document, lesson: Lesson, lines: Sequence[str]) -> 
 
 def _spliced(document: Document, start: int, end: int, lines: Sequence[str]) -> Document:
     return replace(document, text=document.text.splice(start, end, lines))
-
-
-def _inserted(document: Document, at: int, lines: Sequence[str]) -> Document:
-    """Insert a block, with a blank line on each side that has text."""
-    existing = document.text.lines
-    above = [""] if at and existing[at - 1].strip() else []
-    below = [""] if at < len(existing) and existing[at].strip() else []
-    return _spliced(document, at, at, [*above, *lines, *below])
 
 
 class _Editor:
@@ -127,7 +120,7 @@ class _Editor:
             if (at := self._place(name, list(Field), bullets)) is not None:
                 self._splice(at, at, [line])
             else:
-                self._become(_inserted(self.document, layout.body, [line]))
+                self._become(inserted(self.document, layout.body, [line]))
 
     def _place(
         self, name: _Part, order: Sequence[_Part], slots: Mapping[_Part, Slot]
@@ -154,7 +147,7 @@ class _Editor:
             (n for n in range(slot.body, end) if self.document.text.lines[n].strip()), None
         )
         if start is None:
-            self._become(_inserted(self.document, slot.body, escape(text, level)))
+            self._become(inserted(self.document, slot.body, escape(text, level)))
         else:
             self._splice(start, end, [*escape(text, level), *kept])
 
@@ -190,11 +183,11 @@ class _Editor:
         if not in_labels:
             level = layout.section_level or min(layout.level + 1, 6)
             lines = [f"{'#' * level} {section}", "", *escape(text, level)]
-            self._become(_inserted(self.document, at, lines))
+            self._become(inserted(self.document, at, lines))
         elif bullet := re.match(r" ?[-*+] ", next(iter(alike.values())).label):
             self._splice(at, at, _labelled(f"{bullet[0]}**{section}:**", text))
         else:
-            self._become(_inserted(self.document, at, _labelled(f"**{section}:**", text)))
+            self._become(inserted(self.document, at, _labelled(f"**{section}:**", text)))
 
     def set_stamp(self, fingerprints: Iterable[str]) -> None:
         layout = self.lesson.layout
@@ -203,7 +196,7 @@ class _Editor:
             return
         below = (h.start for h in self.document.page.headings if h.start > layout.start)
         at = self.document.content_end(layout.body, min(next(below, layout.end), layout.end))
-        self._become(_inserted(self.document, at, [stamp(fingerprints)]))
+        self._become(inserted(self.document, at, [stamp(fingerprints)]))
 
 
 def _labelled(label: str, text: str) -> list[str]:

@@ -7,15 +7,17 @@ import click
 from failure_lessons.api.read import whole
 from failure_lessons.base.store import Base
 from failure_lessons.cli import options
-from failure_lessons.cli.output import say, say_json
+from failure_lessons.cli.output import say, say_json, say_table
 from failure_lessons.config.project import Project
+from failure_lessons.lesson.model import Lesson
 from failure_lessons.lesson.stamp import STAMP
 
 
 @click.command("show")
 @click.argument("name", metavar="ID")
+@click.option("--history", is_flag=True, help="List the commits that changed it instead.")
 @options.in_project
-def command(project: Project, name: str, as_json: bool) -> None:
+def command(project: Project, name: str, history: bool, as_json: bool) -> None:
     """Print one lesson. Any unique start of an ID will do.
 
     \b
@@ -24,8 +26,26 @@ def command(project: Project, name: str, as_json: bool) -> None:
     """
     base = Base.on_disk(project)
     lesson = base.find(name)
-    if as_json:
+    if history:
+        _history(base, lesson, as_json)
+    elif as_json:
         say_json(whole(base, lesson))
     else:
         source = base.documents[lesson.path].source(lesson)
         say(re.sub(rf"(?m)^{STAMP.pattern}\n\n?", "", source, count=1))
+
+
+def _history(base: Base, lesson: Lesson, as_json: bool) -> None:
+    from failure_lessons.upkeep.versions import versions
+
+    commits = [version.commit for version in versions(base, lesson)]
+    if as_json:
+        rows = [
+            {"commit": c.oid, "date": c.day, "author": c.author, "subject": c.subject}
+            for c in commits
+        ]
+        say_json({**whole(base, lesson), "history": rows})
+    elif commits:
+        say_table([(c.oid[:12], c.day, c.author, c.subject) for c in commits])
+    else:
+        say("It is not committed yet.")

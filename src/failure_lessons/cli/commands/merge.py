@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import click
+
+from failure_lessons.api import lifecycle
+from failure_lessons.base.change import Mode
+from failure_lessons.cli import options
+from failure_lessons.cli.changes import tell
+from failure_lessons.cli.output import note
+from failure_lessons.config.project import Project
+
+
+@click.command("merge")
+@click.argument("kept", metavar="ID")
+@click.argument("other", metavar="OTHER")
+@options.in_project
+@options.commits
+def command(project: Project, kept: str, other: str, as_json: bool, mode: Mode) -> None:
+    """Make two lessons one, keeping both texts. The first keeps its ID, title and rule.
+
+    \b
+    Example:
+      lessons merge empty-input empty-list --dry-run
+    """
+    saved, notes = lifecycle.merge(project, kept, other, mode)
+    tell(saved, as_json, removed=saved.removed, notes=notes)
+    for line in () if as_json else notes:
+        note(line)

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+import click
+
+from failure_lessons.api import lifecycle
+from failure_lessons.base.change import Mode
+from failure_lessons.cli import options
+from failure_lessons.cli.changes import tell
+from failure_lessons.config.project import Project
+from failure_lessons.upkeep.patterns import EXPOSED, MISLEADS, USE
+
+
+@click.command("pattern")
+@click.argument("title")
+@click.option("--exposed", metavar="TEXT", help="What it exposed.")
+@click.option("--use-when", metavar="TEXT", help="When to use it.")
+@click.option("--false-confidence", metavar="TEXT", help="When it gives false confidence.")
+@click.option("--lesson", "seen_in", multiple=True, metavar="ID", help="A lesson that it led to.")
+@options.in_project
+@options.commits
+def command(
+    project: Project,
+    title: str,
+    exposed: str | None,
+    use_when: str | None,
+    false_confidence: str | None,
+    seen_in: tuple[str, ...],
+    as_json: bool,
+    mode: Mode,
+) -> None:
+    """Record a testing or design practice that worked, in testing-and-verification.md.
+
+    With the title of one that is there, only the parts given are changed.
+
+    \b
+    Example:
+      lessons pattern 'Round-trip tests' --exposed 'A writer that dropped the BOM.'
+    """
+    texts = {EXPOSED: exposed, USE: use_when, MISLEADS: false_confidence}
+    tell(lifecycle.pattern(project, title, texts, seen_in, mode), as_json)

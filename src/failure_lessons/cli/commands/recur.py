@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+from datetime import datetime
+
+import click
+
+from failure_lessons.api import lifecycle
+from failure_lessons.base.change import Mode
+from failure_lessons.cli import options
+from failure_lessons.cli.changes import tell
+from failure_lessons.config.project import Project
+
+
+@click.command("recur")
+@click.argument("name", metavar="ID")
+@click.option("--note", "account", default="", metavar="TEXT", help="What happened this time.")
+@click.option(
+    "--on", "day", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="By default, today."
+)
+@options.in_project
+@options.commits
+def command(
+    project: Project, name: str, account: str, day: datetime | None, as_json: bool, mode: Mode
+) -> None:
+    """Record that a lesson's failure happened again. A Resolved lesson is reopened.
+
+    After the new fix, `lessons learn --update ID` proves it and resolves the lesson again.
+
+    \b
+    Example:
+      lessons recur empty-input --note 'median() had the same bug.'
+    """
+    tell(lifecycle.recur(project, name, day.date() if day else None, account, mode), as_json)

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import click
+
+from failure_lessons.api import lifecycle
+from failure_lessons.base.change import Mode
+from failure_lessons.cli import options
+from failure_lessons.cli.changes import tell
+from failure_lessons.config.project import Project
+
+
+@click.command("supersede")
+@click.argument("name", metavar="OLD")
+@click.option(
+    "--by", "successor", required=True, metavar="NEW", help="The lesson that replaces it."
+)
+@click.option("--reason", metavar="TEXT", help="Why, to stand in its Status.")
+@options.in_project
+@options.commits
+def command(
+    project: Project, name: str, successor: str, reason: str | None, as_json: bool, mode: Mode
+) -> None:
+    """Retire a lesson in favour of another. Its text stays; its rule and its proof go out of use.
+
+    \b
+    Example:
+      lessons supersede local-times --by naive-datetimes
+    """
+    tell(lifecycle.supersede(project, name, successor, reason, mode), as_json)

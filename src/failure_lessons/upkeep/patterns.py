@@ -1,0 +1,75 @@
+"""Testing and design practices that worked, on the page of the test map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from failure_lessons.base.change import Change
+from failure_lessons.base.index.update import update
+from failure_lessons.base.store import Base
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.blocks import Heading
+from failure_lessons.lesson.document import TEST_MAP, Document
+from failure_lessons.lesson.inline import literal, plain
+from failure_lessons.lesson.labels import labels
+from failure_lessons.lesson.model import NOT_RECORDED
+from failure_lessons.lesson.restructuring import inserted
+
+HEADING = "Patterns that worked"
+EXPOSED, USE, MISLEADS, SEEN_IN = (
+    "What it exposed",
+    "When to use it",
+    "When it gives false confidence",
+    "Seen in",
+)
+
+
+def record(base: Base, title: str, parts: Mapping[str, str]) -> Change:
+    """`parts` is Markdown by label. A pattern of that title gets just these parts anew."""
+    path = base.standing(TEST_MAP)
+    first = update(base).files if base.document(path) is None else {}
+    old = page = base.changed(first).documents[path]
+    if _heading(page, HEADING) is None:
+        level = min([2, *(lesson.layout.level for lesson in page.lessons)])
+        page = inserted(page, len(page.text.lines), [f"{'#' * level} {HEADING}"])
+    group = _heading(page, HEADING)
+    assert group is not None
+    own = [h for h in page.page.headings if group.start < h.start < _end(page, group)]
+    if found := next((h for h in own if plain(h.text).casefold() == title.casefold()), None):
+        for label, text in parts.items():
+            page = _with_part(page, found, label, text)
+    else:
+        if EXPOSED not in parts:
+            raise LessonsError(
+                "a new pattern must have exposed something. Say what, with --exposed."
+            )
+        whole = {**dict.fromkeys((EXPOSED, USE, MISLEADS), NOT_RECORDED), **parts}
+        lines = [f"{'#' * (group.level + 1)} {literal(title)}", ""]
+        lines += [f"- **{label}:** {text}" for label, text in whole.items()]
+        # In order of title, as two branches that append both change the last line.
+        later = (h.start for h in own if h.level == group.level + 1 and plain(h.text) > title)
+        page = inserted(page, next(later, page.content_end(group.end, _end(page, group))), lines)
+    if len(page.lessons) != len(old.lessons):
+        raise LessonsError(f"`{title[:60]}` reads as a lesson's section. Give another title.")
+    verb = "update" if found else "record"
+    return Change(f'docs: {verb} the pattern "{title}"', {path: page.text.encode()})
+
+
+def _with_part(page: Document, pattern: Heading, label: str, text: str) -> Document:
+    end = page.content_end(pattern.end, _end(page, pattern))
+    slot = next((s for name, s in labels(page.page, pattern.end, end) if name == label), None)
+    start, stop = (slot.start, page.content_end(slot.start, slot.end)) if slot else (end, end)
+    line = f"{slot.label if slot else f'- **{label}:**'} {text}"
+    return replace(page, text=page.text.splice(start, stop, [line]))
+
+
+def _heading(page: Document, title: str) -> Heading | None:
+    return next(
+        (h for h in page.page.headings if plain(h.text).casefold() == title.casefold()), None
+    )
+
+
+def _end(page: Document, heading: Heading) -> int:
+    later = (h for h in page.page.headings if h.start > heading.start and h.level <= heading.level)
+    return next((h.start for h in later), len(page.text.lines))

@@ -1,0 +1,60 @@
+"""Take a lesson out of force. Its text stays, for whoever wonders what became of it."""
+
+from __future__ import annotations
+
+from datetime import date
+
+from failure_lessons.base.change import Change
+from failure_lessons.base.store import Base
+from failure_lessons.capture.recurrence import restated
+from failure_lessons.errors import LessonsError
+from failure_lessons.lesson import relinking
+from failure_lessons.lesson.inline import literal
+from failure_lessons.lesson.links import link_to, links_in
+from failure_lessons.lesson.model import Field, Lesson, Section, Status
+from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.redact import redact
+
+
+def supersede(base: Base, old: Lesson, new: Lesson, reason: str | None) -> Change:
+    if old.id == new.id:
+        raise LessonsError(f"{old.id} cannot supersede itself. Name another lesson with --by.")
+    if new.superseded:
+        raise LessonsError(f"{new.id} is itself superseded. Name the lesson that replaced it.")
+    subject = f'docs: supersede failure lesson "{old.title}"'
+    if old.superseded and _links(old, Section.STATUS, new):
+        return Change(subject)
+    why = f" {literal(redact(reason))}" if reason else ""
+    status = f"{Status.SUPERSEDED} by {link_to(new, old.path)}.{why}"
+    files = edited(base, old, Edit(sections={Section.STATUS: restated(old, status)}))
+    base = base.changed(files)
+    new = base.find(new.id)
+    if not _links(new, Section.LESSONS, old) and not old.sensitive:
+        related = relinking.joined(
+            new.sections.get(Section.LESSONS, ""), f"- Supersedes {link_to(old, new.path)}"
+        )
+        files |= edited(base, new, Edit(sections={Section.LESSONS: related}))
+    return Change(subject, files)
+
+
+def quarantine(base: Base, lesson: Lesson, reason: str | None) -> Change:
+    subject = f'docs: quarantine failure lesson "{lesson.title}"'
+    if lesson.quarantined and not reason:
+        return Change(subject)
+    said = f"since {date.today()}" + (f": {literal(redact(reason))}" if reason else "")
+    return Change(subject, edited(base, lesson, Edit(fields={Field.QUARANTINED: said})))
+
+
+def release(base: Base, lesson: Lesson) -> Change:
+    files = edited(base, lesson, Edit(fields={Field.QUARANTINED: ""}))
+    return Change(f'docs: release failure lesson "{lesson.title}"', files)
+
+
+def edited(base: Base, lesson: Lesson, edit: Edit) -> dict[str, bytes]:
+    return {lesson.path: apply_edit(base.documents[lesson.path], lesson, edit).text.encode()}
+
+
+def _links(lesson: Lesson, section: Section, other: Lesson) -> bool:
+    text = lesson.sections.get(section, "").partition("Before that:")[0]
+    found = (link for line in text.split("\n") for link in links_in(line, lesson.path))
+    return any((link.path, link.anchor) == (other.path, other.anchor) for link in found)

@@ -1,0 +1,163 @@
+"""Merge one lesson into another. Every line of both is still there afterwards."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+
+from failure_lessons.base.change import Change
+from failure_lessons.base.inbound import Place, redirected
+from failure_lessons.base.store import Base, load
+from failure_lessons.capture.recurrence import restated
+from failure_lessons.errors import LessonsError
+from failure_lessons.git.files import files_mentioning
+from failure_lessons.lesson import relinking
+from failure_lessons.lesson.blocks import scan
+from failure_lessons.lesson.document import Document, is_blank
+from failure_lessons.lesson.inline import code, flatten, literal
+from failure_lessons.lesson.links import links_in, moved_links
+from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
+from failure_lessons.lesson.restructuring import append_part, remove_lesson
+from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.lesson.stamp import STAMP
+from failure_lessons.share.scope import globs
+
+_HEADING = "Merged in"
+#: A lesson has one rule and one status. The other's are kept with the rest of it.
+_SINGLE = (Section.RULE, Section.STATUS)
+_LISTS = (Section.CODE, Section.TESTS, Section.LESSONS)
+_INHERITED = (Field.FAILURE_CLASS, Field.SYSTEM, Field.SCOPE, Field.ROLE, Field.OWNER)
+_WEAKEST_FIRST = (Status.UNRESOLVED, Status.PARTIALLY_MITIGATED)
+
+
+def merge(base: Base, kept: Lesson, other: Lesson) -> tuple[Change, list[str]]:
+    """The change, and what the user should know of it."""
+    if kept.id == other.id:
+        raise LessonsError(f"both names mean {kept.id}. Name two lessons.")
+    if not kept.in_force and other.in_force:
+        raise LessonsError(f"{kept.id} is out of force. Name {other.id} first, to keep that one.")
+    source = base.documents[other.path]
+    files, notes, proof = _defects(base, kept, other)
+    edit = Edit(
+        fields={Field.ID: kept.id, **_fields(kept, other), **proof},
+        sections=dict(_sections(kept, other)),
+    )
+    page = remove_lesson(source, other)
+    pages = {other.path: page}
+    page = pages.get(kept.path) or base.documents[kept.path]
+    page = apply_edit(page, _in(page, kept), edit)
+    missing = [test for test in other.test_ids if test not in _in(page, kept).test_ids]
+    page = relinking.add_tests(page, _in(page, kept), missing)
+    pages[kept.path] = append_part(page, _in(page, kept), _HEADING, _rest(source, other, kept))
+
+    files |= {path: page.text.encode() for path, page in pages.items()}
+    there: Place = kept.path, _in(pages[kept.path], kept).anchor
+    moves = {(other.path, other.anchor): there}
+    if _is_empty(pages[other.path]):
+        files[other.path], moves[other.path, ""] = None, there
+    files |= redirected(_pages_linking(base.changed(files), other), moves)
+    if other.rule and kept.rule and other.rule != kept.rule:
+        notes.append(f'The rule of {other.id} is kept under "{_HEADING}", and is not enforced.')
+    return Change(f'docs: merge failure lesson "{other.title}" into "{kept.title}"', files), notes
+
+
+def _in(page: Document, lesson: Lesson) -> Lesson:
+    return next(found for found in page.lessons if found.id == lesson.id)
+
+
+def _sections(kept: Lesson, other: Lesson) -> Iterator[tuple[Section, str]]:
+    for section, text in other.sections.items():
+        own, text = kept.sections.get(section, ""), _moved(text, other, kept)
+        if section in _LISTS:
+            if section is Section.TESTS and section not in kept.sections:
+                own = relinking.listed_tests(kept.tests)
+            lines = [line for line in text.split("\n") if not line or line not in own.split("\n")]
+            added = "" if relinking.names_nothing(text) else "\n".join(lines).strip("\n")
+            whole = relinking.joined(own, added) if added else own
+            yield section, _without_self_links(whole, kept, other) or "None."
+        elif is_blank(text) or text in own or (section in _SINGLE and not is_blank(own)):
+            continue
+        else:
+            yield (
+                section,
+                text if is_blank(own) else f'{own}\n\nFrom "{flatten(other.heading)}":\n\n{text}',
+            )
+    weakest = next((s for s in _WEAKEST_FIRST if s in (kept.status, other.status)), kept.status)
+    if weakest is not kept.status and kept.in_force:
+        yield Section.STATUS, restated(kept, f'{weakest}, as "{flatten(other.heading)}" was.')
+
+
+def _fields(kept: Lesson, other: Lesson) -> dict[Field, str]:
+    fields = {n: other.fields[n] for n in _INHERITED if n in other.fields and n not in kept.fields}
+    if other.sensitive and not kept.sensitive:
+        fields[Field.SENSITIVITY] = other.fields[Field.SENSITIVITY]
+    if other.recurrences:
+        fields[Field.RECURRED] = ", ".join(sorted(kept.recurrences + other.recurrences))
+    written = {name: literal(value) for name, value in fields.items()}
+    if Field.APPLIES_TO in {**kept.fields, **other.fields}:
+        more = [code(glob) for glob in globs(other) if glob not in globs(kept)]
+        stated = kept.fields.get(Field.APPLIES_TO)
+        own = [literal(stated)] if stated else [code(glob) for glob in globs(kept)]
+        written |= {Field.APPLIES_TO: ", ".join(own + more)} if more else {}
+    return written
+
+
+def _defects(
+    base: Base, kept: Lesson, other: Lesson
+) -> tuple[dict[str, bytes | None], list[str], Mapping[Field, str]]:
+    """A lesson has one defect. The files to change, the notes, and the fields about the proof."""
+    ours, theirs = (base.project.defect_path(lesson.id) for lesson in (kept, other))
+    patch = base.files.read(theirs)
+    if not (kept.fix or base.files.exists(ours)) and (other.fix or patch):
+        proof = "" if set(kept.tests) - set(other.tests) else str(other.proof or "")
+        fields = {Field.FIX_COMMIT: code(other.fix) if other.fix else "", Field.PROOF: proof}
+        return ({ours: patch, theirs: None} if patch else {}), [], fields
+    notes = [f"{theirs} stays, but only the defect of {kept.id} is put back by `verify`."]
+    shown = other.proof and other.proof.verdict is Verdict.PROVEN
+    unknown = bool(set(other.tests) - set(kept.tests)) and not shown
+    return {}, notes if patch else [], {Field.PROOF: ""} if unknown else {}
+
+
+def _rest(source: Document, other: Lesson, kept: Lesson) -> list[str]:
+    """All that no section took, as a quote, in which nothing is read as a field or a section."""
+    slots = (slot for name, slot in other.layout.sections.items() if name not in _SINGLE)
+    taken = {number for slot in slots for number in range(slot.start, slot.end)}
+    end = source.content_end(other.layout.start, other.layout.end)
+    numbers = (n for n in range(other.layout.body, end) if n not in taken)
+    lines = [line for n in numbers if not STAMP.match(line := source.text.lines[n])]
+    text = re.sub(r"(?m)^#{1,6} +(.*?)[ #]*$", r"**\1**", "\n".join(lines))
+    text = re.sub(r"\n{3,}", "\n\n", f"**{flatten(other.heading)}**\n\n{text}").strip("\n")
+    return [f"> {line}".rstrip() for line in _moved(text, other, kept).split("\n")]
+
+
+def _moved(text: str, other: Lesson, kept: Lesson) -> str:
+    lines = text.split("\n")
+    for number, line in scan(list(lines)).prose() if other.path != kept.path else ():
+        lines[number] = moved_links(line, other.path, kept.path)
+    return "\n".join(lines)
+
+
+def _without_self_links(text: str, kept: Lesson, other: Lesson) -> str:
+    both = {(lesson.path, lesson.anchor) for lesson in (kept, other)}
+    return "\n".join(
+        line
+        for line in text.split("\n")
+        if not re.fullmatch(r"- \[.*\]\(\S*\)", line)
+        or any((link.path, link.anchor) not in both for link in links_in(line, kept.path))
+    ).strip("\n")
+
+
+def _is_empty(page: Document) -> bool:
+    body = [line for line in page.text.lines[page.front_matter.lines :] if line.strip()]
+    return page.is_topic and len(body) <= min(len(page.page.headings), 1)
+
+
+def _pages_linking(base: Base, lesson: Lesson) -> Iterator[Document]:
+    """Our own pages, and the repository's other Markdown, except what an export will write anew."""
+    yield from base.documents.values()
+    repo, name = base.project.repo, lesson.path.rpartition("/")[2]
+    for path in files_mentioning(repo.git, head, [name]) if (head := repo.head()) else ():
+        data = base.files.read(path) if path.endswith(".md") and path not in base.paths else None
+        if data and b"<!-- lessons:document" not in data:
+            page = load(path, data)
+            yield from [page] if isinstance(page, Document) else []
