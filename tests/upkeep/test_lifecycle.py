@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from harness import ROOT
 from stories import (
     GOOD_TESTS,
     ID,
@@ -88,6 +89,19 @@ def test_a_merge_keeps_every_line_and_repairs_every_link(harbour):
     assert section(harbour, "Related lessons", "a-late") == f"[Ramp](harbour.md#{BERTH})"
     assert RAMP not in harbour.read(INDEX)
     assert harbour.read(INDEX).count("| Two boats in one berth |") == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["synonym-sections", "bold-label-paragraphs", "id-prefix-open-defect", "combined-headings"],
+)
+def test_a_merge_loses_no_word_of_any_dialect(repo, name):
+    text = (ROOT / "tests" / "samples" / "lessons" / f"{name}.md").read_text()
+    start(repo, {HARBOUR: page(written()), RAMPS: text.encode()})
+    other = repo.lessons("list", "--json").json["lessons"][-1]["id"]
+    repo.lessons("merge", BERTH, other, "--no-commit")
+    left = "".join(repo.read(path) for path in (HARBOUR, RAMPS) if (repo.path / path).exists())
+    assert set(re.findall(r"\w+", text)) - set(re.findall(r"\w+", left)) == set()
 
 
 def test_a_merge_takes_over_the_only_defect_and_stays_sensitive(learned):

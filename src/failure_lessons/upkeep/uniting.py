@@ -14,12 +14,11 @@ from failure_lessons.git.files import files_mentioning
 from failure_lessons.lesson import relinking
 from failure_lessons.lesson.blocks import scan
 from failure_lessons.lesson.document import Document, is_blank
-from failure_lessons.lesson.inline import code, flatten, literal
+from failure_lessons.lesson.inline import code, flatten, literal, plain
 from failure_lessons.lesson.links import links_in, moved_links
 from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
 from failure_lessons.lesson.restructuring import append_part, remove_lesson
 from failure_lessons.lesson.splice import Edit, apply_edit
-from failure_lessons.lesson.stamp import STAMP
 from failure_lessons.share.scope import globs
 
 _HEADING = "Merged in"
@@ -120,14 +119,21 @@ def _defects(
 
 def _rest(source: Document, other: Lesson, kept: Lesson) -> list[str]:
     """All that no section took, as a quote, in which nothing is read as a field or a section."""
-    slots = (slot for name, slot in other.layout.sections.items() if name not in _SINGLE)
-    taken = {number for slot in slots for number in range(slot.start, slot.end)}
-    end = source.content_end(other.layout.start, other.layout.end)
-    numbers = (n for n in range(other.layout.body, end) if n not in taken)
-    lines = [line for n in numbers if not STAMP.match(line := source.text.lines[n])]
-    text = re.sub(r"(?m)^#{1,6} +(.*?)[ #]*$", r"**\1**", "\n".join(lines))
-    text = re.sub(r"\n{3,}", "\n\n", f"**{flatten(other.heading)}**\n\n{text}").strip("\n")
-    return [f"> {line}".rstrip() for line in _moved(text, other, kept).split("\n")]
+    layout = other.layout
+    slots = {name: slot for name, slot in layout.sections.items() if name not in _SINGLE}
+    taken = {number for slot in slots.values() for number in range(slot.start, slot.end)}
+    taken.update(() if layout.stamp is None else [layout.stamp])
+    # A page that goes with its last lesson takes its title and its front matter along.
+    start = 0 if _is_empty(remove_lesson(source, other)) else layout.start
+    numbers = range(start, source.content_end(layout.start, layout.end))
+    text = "\n".join(source.text.lines[number] for number in numbers if number not in taken)
+    text = re.sub(r"(?m)^#{1,6} +(.*?)[ #]*$", r"**\1**", text)
+    headings = ((name, slot.label or source.text.lines[slot.start]) for name, slot in slots.items())
+    own = (said for name, line in headings if (said := plain(line).strip("#-*: ")) != name)
+    if names := ", ".join(map(literal, dict.fromkeys(own))):
+        text += f"\n\nIts own headings: {names}."
+    text = _moved(re.sub(r"\n{3,}", "\n\n", text).strip("\n"), other, kept)
+    return [f"> {line}".rstrip() for line in text.split("\n")]
 
 
 def _moved(text: str, other: Lesson, kept: Lesson) -> str:
