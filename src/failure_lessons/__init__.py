@@ -42,6 +42,6 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from failure_lessons.api import public
+        from failure_lessons.api import public, values
 
-        return getattr(public, name)
+        return getattr(values, name, None) or getattr(public, name)

@@ -32,6 +32,10 @@ def test_a_program_learns_reads_checks_and_exports(repo):
     assert lessons.export("agents-md", write=True).commit == repo.head
     with pytest.raises(LessonsError, match="there is no lesson"):
         lessons.show("tides")
+    repo.lessons("edit", ID, "--set", "Sensitivity=confidential")
+    careful = Lessons(repo.path, sensitive=False)
+    assert (careful.all(), careful.recall(paths=["stats.py"]).text) == ([], "")
+    assert RULE in lessons.recall(paths=["stats.py"]).text
 
 
 def test_a_proposed_rule_is_used_by_review_alone(learned):

@@ -30,6 +30,8 @@ def server(start: Path) -> MCPServer:
         "lessons", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
 
+    lessons = functools.partial(Lessons, start, sensitive=False)
+
     @served.tool(annotations=_READS)
     @_explained
     def recall(
@@ -41,7 +43,7 @@ def server(start: Path) -> MCPServer:
     ) -> _Json:
         """Find the few lessons that bear on a task, an error or traceback, some files, or the
         changed files. `budget` is in characters. No result means that none is relevant."""
-        found = Lessons(start).recall(
+        found = lessons().recall(
             query, paths=paths or (), changed=changed, limit=limit, budget=budget
         )
         return {"results": as_json(found.results), "dropped": found.dropped}
@@ -50,7 +52,7 @@ def server(start: Path) -> MCPServer:
     @_explained
     def show(id: str) -> _Json:
         """One whole lesson, by its ID or a unique start of it."""
-        lesson: _Json = as_json(Lessons(start).show(id))
+        lesson: _Json = as_json(lessons().show(id))
         del lesson["sections"]  # the Markdown has them, and context is dear
         return lesson
 
@@ -58,7 +60,7 @@ def server(start: Path) -> MCPServer:
     @_explained
     def check() -> _Json:
         """Validate the lessons, their links and the index. It runs none of the project's code."""
-        return {"findings": as_json(Lessons(start).check())}
+        return {"findings": as_json(lessons().check())}
 
     @served.tool()
     @_explained
@@ -66,7 +68,7 @@ def server(start: Path) -> MCPServer:
         """Prove that regression tests fail when their fix is taken out: those of these lessons, of
         all lessons, or of a `fix` (a commit, a range, or WORKTREE). It runs the project's tests in
         a scratch copy, and records nothing."""
-        return {"results": as_json(Lessons(start).verify(*ids or (), fix=fix))}
+        return {"results": as_json(lessons().verify(*ids or (), fix=fix))}
 
     @served.tool(annotations=_ADDS)
     @_explained
@@ -80,7 +82,7 @@ def server(start: Path) -> MCPServer:
         rule is one condition and one action. `sections` is text by name, such as "What happened",
         "Observable symptom", "Root cause" or "Impact". `fix` is the commit, which is proven on
         approval. State only what you saw."""
-        draft = Lessons(start).propose(title, rule=rule, sections=sections, fix=fix)
+        draft = lessons().propose(title, rule=rule, sections=sections, fix=fix)
         return {**as_json(draft), "next": f"A person runs `lessons review {draft.id}`."}
 
     return served

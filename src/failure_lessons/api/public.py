@@ -12,7 +12,6 @@ from failure_lessons.api.values import (
     Export,
     Finding,
     Lesson,
-    Match,
     Proof,
     Recall,
     Runs,
@@ -31,10 +30,14 @@ class Lessons:
     """The lessons of the project that holds `directory`. Bad input raises `LessonsError`."""
 
     def __init__(
-        self, directory: str | os.PathLike[str] = ".", *, python: str | None = None
+        self,
+        directory: str | os.PathLike[str] = ".",
+        *,
+        python: str | None = None,
+        sensitive: bool = True,
     ) -> None:
-        """`python` is the interpreter, or the environment, that runs the project's tests."""
-        self._start, self._python = Path(directory).absolute(), python
+        """`python` runs the project's tests. Without `sensitive`, such lessons cannot be read."""
+        self._start, self._python, self._sensitive = Path(directory).absolute(), python, sensitive
         Project.containing(self._start)
 
     def recall(
@@ -47,20 +50,27 @@ class Lessons:
         budget: int | None = None,
     ) -> Recall:
         """The few lessons that bear on a task, an error or some files, in `budget` characters."""
-        from failure_lessons.api.recall import recall
+        from failure_lessons.api.recall import BUDGET, recall
 
         named = [paths] if isinstance(paths, str) else [os.fspath(path) for path in paths]
-        limits = {"limit": limit} if budget is None else {"limit": limit, "budget": budget}
-        found = recall(self._project(), query, paths=named, changed=changed, **limits)
-        results = tuple(built(Match, facts) for facts in found.as_json()["results"])
-        return Recall(results=results, dropped=found.dropped, text=found.text)
+        found = recall(
+            self._project(),
+            query,
+            paths=named,
+            changed=changed,
+            limit=limit,
+            budget=BUDGET if budget is None else budget,
+            sensitive=self._sensitive,
+        )
+        return Recall(results=found.results, dropped=found.dropped, text=found.text)
 
     def all(self) -> Sequence[Lesson]:
         from failure_lessons.api.read import whole
         from failure_lessons.base.store import Base
 
         base = Base.on_disk(self._project())
-        return [built(Lesson, whole(base, lesson)) for lesson in base.lessons]
+        shown = (lesson for lesson in base.lessons if self._sensitive or not lesson.sensitive)
+        return [built(Lesson, whole(base, lesson)) for lesson in shown]
 
     def show(self, id: str) -> Lesson:
         """The lesson with this ID, or the only one whose ID starts so."""
@@ -68,7 +78,9 @@ class Lessons:
         from failure_lessons.base.store import Base
 
         base = Base.on_disk(self._project())
-        return built(Lesson, whole(base, base.find(id)))
+        if (lesson := base.find(id)).sensitive and not self._sensitive:
+            raise LessonsError("that lesson is marked sensitive. Ask a person to read it.")
+        return built(Lesson, whole(base, lesson))
 
     def check(self, *, strict: bool = False) -> Sequence[Finding]:
         """What is wrong with the lessons on disk. `strict` ignores the baseline."""
@@ -123,7 +135,7 @@ class Lessons:
         project = self._project().testing_with(self._python)
         learned = learn(project, fix, answers, Mode.COMMIT, Audience())
         assert learned.lesson is not None
-        return self.show(learned.lesson.id)
+        return Lessons(self._start).show(learned.lesson.id)
 
     def export(
         self, target: str, *ids: str, topic: str | None = None, write: bool = False

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from failure_lessons.api.values import Match
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.share.recall import wording
@@ -23,19 +24,6 @@ if TYPE_CHECKING:
 LIMIT = 5
 #: In characters: about 500 tokens.
 BUDGET = 2000
-
-
-@dataclass(frozen=True)
-class Match:
-    id: str
-    title: str
-    rule: str | None
-    #: Higher is better. Scores of different queries cannot be compared.
-    score: float
-    reason: str
-    #: The page that the lesson is on.
-    path: str
-    proven: bool
 
 
 class Skipped(NamedTuple):
@@ -68,12 +56,13 @@ def recall(
     changed: bool = False,
     limit: int = LIMIT,
     budget: int = BUDGET,
+    sensitive: bool = True,
 ) -> Recalled:
     """`paths` are files or folders: absolute, or from the folder that `project` was found from."""
     place = Place.of(project)
     files = [_from_top(place, path) for path in ([paths] if isinstance(paths, str) else paths)]
     files += _changed(place.repo) if changed else []
-    return _recall(Catalogue(place), query, files, limit, budget)
+    return _recall(Catalogue(place), query, files, limit, budget, sensitive=sensitive)
 
 
 def run_suite(
@@ -92,11 +81,17 @@ def run_suite(
 
 
 def _recall(
-    catalogue: Catalogue, query: str, paths: Sequence[str], limit: int, budget: int
+    catalogue: Catalogue,
+    query: str,
+    paths: Sequence[str],
+    limit: int,
+    budget: int,
+    *,
+    sensitive: bool = True,
 ) -> Recalled:
     if limit < 0 or budget < 0:
         raise LessonsError("the limit and the budget cannot be negative. Give 0 or more.")
-    judged = judge(catalogue, query, paths)
+    judged = [j for j in judge(catalogue, query, paths) if sensitive or not j.card.sensitive]
     matching = [one for one in judged if one.score]
     entries = [wording.entry(one.card) for one in matching]
     kept, rest = wording.fitting(entries, limit, budget, "({} more left out)")
@@ -105,7 +100,15 @@ def _recall(
     for number, (card, score, reason) in enumerate(judged):
         if number in kept:
             results.append(
-                Match(card.id, card.title, card.rule, score, reason, card.path, card.proven)
+                Match(
+                    id=card.id,
+                    title=card.title,
+                    rule=card.rule,
+                    score=score,
+                    reason=reason,
+                    path=card.path,
+                    proven=card.proven,
+                )
             )
         else:
             bound = f"limit of {limit}" if len(results) == limit else f"budget of {budget}"

@@ -34,8 +34,10 @@ class Match:
     id: str
     title: str
     rule: str | None
+    #: Higher is better. Scores of different queries cannot be compared.
     score: float
     reason: str
+    #: The page that the lesson is on.
     path: str
     proven: bool
 
