@@ -1,0 +1,146 @@
+"""Find past fixes, prove them, and draft lessons. Nothing here touches the work tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from failure_lessons.api.drafting import Drafted, take_in
+from failure_lessons.base.store import Base
+from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.story import Story
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git import history, log
+from failure_lessons.proof.bench import Progress, open_bench
+from failure_lessons.upkeep.mining.finding import Candidate, find
+from failure_lessons.upkeep.mining.judging import Clue
+from failure_lessons.upkeep.mining.proving import NoTestRunsError, Proving
+from failure_lessons.upkeep.mining.standing import UNTESTED, Judgement, Mined, Standing
+from failure_lessons.upkeep.mining.taught import Taught
+
+
+@dataclass(frozen=True)
+class Dig:
+    #: A range, or a revision for its history.
+    revision: str | None = None
+    #: How many of the newest fixes to take; None for all.
+    limit: int | None = None
+    prove: bool = True
+    untested: bool = False
+    jobs: int = 1
+    use_cache: bool = True
+
+
+@dataclass(frozen=True)
+class Watcher:
+    #: What is under way.
+    status: Progress = lambda _: None
+    #: How many fixes there are to prove, and how many of them an earlier run has proven.
+    starting: Callable[[int, int], None] = lambda *_: None
+    judged: Callable[[Mined], None] = lambda _: None
+
+
+@dataclass
+class Mining:
+    #: By rank.
+    fixes: list[Mined] = field(default_factory=list)
+    #: In the whole range: commits, and fixes with tests and without.
+    commits: int = 0
+    tested: int = 0
+    untested: int = 0
+    shallow: bool = False
+    #: What cut the proving short.
+    stopped: KeyboardInterrupt | NoTestRunsError | None = None
+
+    @property
+    def left(self) -> int:
+        return self.tested - sum(1 for fix in self.fixes if fix.candidate.test_files)
+
+
+def mine(project: Project, dig: Dig, watcher: Watcher) -> Mining:
+    git = project.repo.git
+    if dig.revision is None and project.repo.head() is None:
+        return Mining()
+    selection = _selection(project, "HEAD" if dig.revision is None else dig.revision)
+    watcher.status("Reading the history")
+    records = log.records(git, *selection)
+
+    def reading(done: int, total: int) -> None:
+        if done % 100 == 0:
+            watcher.status(f"Reading the history: {done:,} of {total:,} commits")
+
+    found = find(project, records, reading)
+    tested = [candidate for candidate in found if candidate.test_files]
+    untested = [candidate for candidate in found if not candidate.test_files]
+    mining = Mining([], len(records), len(tested), len(untested), history.is_shallow(git))
+    taught, chosen = Taught(Base.on_disk(project)), tested[: dig.limit]
+    if dig.prove and chosen:
+        _prove(project, chosen, dig, watcher, taught, mining)
+    else:
+        mining.fixes = [Mined(c, None, taught.by_commits(c)) for c in chosen]
+    if dig.untested:
+        mining.fixes += [Mined(c, UNTESTED, taught.by_commits(c)) for c in untested[: dig.limit]]
+    mining.fixes.sort(key=_rank)
+    return mining
+
+
+def draft(project: Project, fixes: Sequence[Mined]) -> Drafted:
+    """Offer a draft of each fix that has no lesson."""
+    # `learn` may have drafted the same fix under a wider range.
+    spans = {d.fix.rpartition(".")[2]: d.fix for d in Drafts(project.repo).all() if d.fix}
+
+    def offer(mined: Mined) -> Draft:
+        fix, said = mined.candidate.fix, mined.judgement
+        title = Story.of(project.repo.git, fix.commits).title() or mined.subject or fix.label
+        span = next((spans[c.oid] for c in fix.commits if c.oid in spans), fix.span)
+        return Draft("", title, fix=span, proof=str(said.proof) if said else None)
+
+    offered = [offer(mined) for mined in fixes if not mined.lesson]
+    return take_in(project, offered, by="mine", dry_run=False)
+
+
+def _selection(project: Project, named: str) -> list[str]:
+    git = project.repo.git
+    if tip := history.resolve(git, named):
+        return [tip]
+    ends = [end or "HEAD" for end in re.split(r"\.{2,3}", named, maxsplit=1)] if named else [""]
+    oids = [history.resolve(git, end) for end in ends]
+    if None in oids:
+        step = "Fetch it (`git fetch --unshallow`)" if history.is_shallow(git) else "Check it"
+        shown = " ".join(ends[oids.index(None)].split())
+        raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
+    return [f"{oids[0]}..{oids[1]}"]
+
+
+def _prove(
+    project: Project,
+    chosen: Sequence[Candidate],
+    dig: Dig,
+    watcher: Watcher,
+    taught: Taught,
+    mining: Mining,
+) -> None:
+    def tell(candidate: Candidate, said: Judgement) -> None:
+        watcher.judged(Mined(candidate, said))
+
+    with open_bench(project, jobs=dig.jobs) as bench:
+        proving = Proving(bench, use_cache=dig.use_cache, tell=tell)
+        try:
+            proving.resume(chosen)
+            watcher.starting(len(chosen), len(proving.known))
+            proving.run(chosen)
+        except (KeyboardInterrupt, NoTestRunsError) as error:
+            mining.stopped = error
+        for candidate in chosen:
+            if said := proving.known.get(candidate):
+                mined = Mined(candidate, said, taught.by_commits(candidate))
+                lesson = mined.lesson or taught.by_tests(bench, candidate, said)
+                mining.fixes.append(replace(mined, lesson=lesson))
+
+
+def _rank(mined: Mined) -> tuple[int, bool]:
+    """Among equals, the sort leaves the newest first."""
+    doubtful = mined.standing is Standing.VACUOUS and mined.candidate.clue is Clue.DIFF
+    return mined.standing.value, doubtful

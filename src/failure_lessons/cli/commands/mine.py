@@ -1,0 +1,72 @@
+from __future__ import annotations
+
+import os
+
+import click
+
+from failure_lessons.api.mine import Dig, draft, mine
+from failure_lessons.cli import mining, options
+from failure_lessons.cli.output import note, say_json
+from failure_lessons.config.project import Project
+
+
+@click.command("mine")
+@click.argument("revision", required=False, metavar="[RANGE]")
+@click.option(
+    "--limit",
+    type=click.IntRange(1),
+    metavar="N",
+    help=f"Only the newest N fixes. Default: {mining.FIRST_LOOK}; with a RANGE or --list, all.",
+)
+@click.option("--list", "only_list", is_flag=True, help="List the fixes, and run nothing.")
+@click.option("--untested", is_flag=True, help="Also show the fixes that came with no test.")
+@click.option("--drafts", is_flag=True, help="Save a draft of each fix shown, for review.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    default=lambda: min(os.cpu_count() or 1, 4),
+    help="Proofs at a time. Default: the number of cores, up to 4.",
+)
+@click.option("--no-cache", is_flag=True, help="Prove again what an earlier run has proven.")
+@options.in_project
+@options.runs_tests
+def command(
+    project: Project,
+    revision: str | None,
+    limit: int | None,
+    only_list: bool,
+    untested: bool,
+    drafts: bool,
+    jobs: int,
+    no_cache: bool,
+    as_json: bool,
+) -> int:
+    """Find past bug fixes in the history, and prove which are still guarded by a test.
+
+    RANGE is OLDER..NEWER, or a revision for all of its history. Each fix is taken out in a scratch
+    copy, which runs the repository's code. An interrupted run goes on where it stopped.
+
+    \b
+    Examples:
+      lessons mine
+      lessons mine v2.0..HEAD --drafts
+      lessons mine --list --untested
+    """
+    if limit is None and revision is None and not only_list:
+        limit = mining.FIRST_LOOK
+    dig = Dig(revision, limit, not only_list, untested, jobs, use_cache=not no_cache)
+    with mining.watching() as watcher:
+        found = mine(project, dig, watcher)
+    drafted = draft(project, found.fixes) if drafts and not found.stopped else None
+    interrupted = isinstance(found.stopped, KeyboardInterrupt)
+    if as_json:
+        say_json(mining.as_json(found, drafted))
+    elif interrupted or not found.stopped:
+        mining.show(found, dig, drafted)
+    if interrupted:
+        note("lessons: interrupted. Run the same command to go on from here.")
+        return 130
+    if found.stopped:
+        raise found.stopped
+    return 0

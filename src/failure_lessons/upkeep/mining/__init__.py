@@ -1,0 +1,1 @@
+"""Find past fixes in the history, and prove them."""

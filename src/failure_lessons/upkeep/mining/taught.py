@@ -1,0 +1,51 @@
+"""Know the fixes that already have a lesson."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from failure_lessons.base.store import Base
+from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.sameness import lesson_of
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.proof.bench import Bench
+from failure_lessons.proof.fix import recorded_fix
+from failure_lessons.upkeep.mining.finding import Candidate
+from failure_lessons.upkeep.mining.standing import Judgement
+
+_START = 7
+
+
+class Taught:
+    def __init__(self, base: Base) -> None:
+        self._base = base
+
+    def by_commits(self, candidate: Candidate) -> str | None:
+        records = [*candidate.records, *filter(None, [candidate.merge])]
+        keys = [record.commit.oid[:_START] for record in records]
+        # A squash brings the fix and the lesson's patch in one commit.
+        keys += [path for record in candidate.records for path in record.paths]
+        return next((self._lessons[key] for key in keys if key in self._lessons), None)
+
+    def by_tests(self, bench: Bench, candidate: Candidate, said: Judgement) -> str | None:
+        """A lesson that was learned before a rebase names commits that are gone."""
+        if not any(set(said.tests) & set(lesson.test_ids) for lesson in self._base.lessons):
+            return None
+        lesson, _ = lesson_of(bench, self._base, candidate.fix, Answers(tests=said.tests))
+        return lesson.id if lesson else None
+
+    @cached_property
+    def _lessons(self) -> dict[str, str]:
+        # Of two lessons on one fix, the one in force is the last to be put in.
+        lessons = sorted(self._base.lessons, key=lambda lesson: not lesson.superseded)
+        return {key: lesson.id for lesson in lessons for key in self._keys(lesson)}
+
+    def _keys(self, lesson: Lesson) -> Iterator[str]:
+        project, label = self._base.project, lesson.fix or ""
+        if label:
+            yield label.rpartition(".")[2][:_START]
+        fix = recorded_fix(project, label) if ".." in label else None
+        yield from (commit.oid[:_START] for commit in (fix.commits if fix else ()))
+        if not fix:
+            yield project.defect_path(lesson.id)
