@@ -1,0 +1,31 @@
+"""The page of `lessons report`, and where it may be written."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from failure_lessons.base.store import Base
+from failure_lessons.errors import LessonsError
+from failure_lessons.share.page.whole import Page, render
+
+
+def page_for(base: Base, file: Path | None) -> Page:
+    """The page, unless writing it to `file` would damage the base. None is for no file."""
+    if file is not None and _belongs_to(base, file):
+        raise LessonsError(
+            f"the page cannot go to {file.name}, which would be a file of the lessons. "
+            "Name another, such as lessons.html."
+        )
+    return render(base)
+
+
+def _belongs_to(base: Base, file: Path) -> bool:
+    top = base.project.top
+    real = Path(os.path.realpath(file))  # unlike Path.resolve, it takes a loop of links
+    inside = real.is_relative_to(top / base.project.directory)
+    if inside and real.suffix.lower() not in (".html", ".htm"):
+        return True
+    # A page may be a link to a file elsewhere, and a file system may ignore letter case.
+    pages = (top / path for path in (*base.documents, *base.unreadable))
+    return real.exists() and any(page.exists() and real.samefile(page) for page in pages)

@@ -1,0 +1,1 @@
+"""The lessons as one self-contained page for a browser."""

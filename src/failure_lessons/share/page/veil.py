@@ -1,0 +1,69 @@
+"""Take out of a text what the page must not tell: secrets, and the names of sensitive lessons."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from failure_lessons.base.store import Base
+from failure_lessons.lesson import inline
+from failure_lessons.lesson.links import Link, links_in
+from failure_lessons.redact import redact
+
+WITHHELD = "(a sensitive lesson)"
+# Scripts that write no spaces are matched a character at a time.
+_WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W_\u2e80-\ud7ff]+")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def destination(link: re.Match[str], page: str) -> Link | None:
+    """Where a match of `inline.LINK` leads."""
+    return next(links_in(f"[](<{link['angled'] or link['target'] or ''}>)", page), None)
+
+
+class Veil:
+    def __init__(self, base: Base) -> None:
+        self._places: set[tuple[str | None, str]] = set()
+        self._names: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+        open_pages = {lesson.path for lesson in base.lessons if not lesson.sensitive}
+        self._pages = {lesson.path for lesson in base.lessons} - open_pages
+        for lesson in base.lessons:
+            if not lesson.sensitive:
+                continue
+            lines = range(lesson.layout.start, lesson.layout.end)
+            anchors = base.documents[lesson.path].anchors
+            self._places |= {(lesson.path, anchors[line]) for line in lines if line in anchors}
+            for name in (lesson.title, lesson.id, lesson.anchor, inline.slug(lesson.title)):
+                if words := tuple(word.casefold() for word in _WORD.findall(name)):
+                    self._names[words[0]].add(words)
+
+    def text(self, text: str) -> str:
+        text = redact(_CONTROL.sub("\ufffd", text))
+        parts, at = [], 0
+        for start, end in self._mentions(text):
+            if start >= at:
+                parts += [text[at:start], WITHHELD]
+            at = max(at, end)
+        return "".join([*parts, text[at:]])
+
+    def markdown(self, text: str, page: str) -> str:
+        """A link goes whole, as its words may describe the lesson without quoting its title."""
+
+        def shown(found: re.Match[str]) -> str:
+            link = destination(found, page)
+            hidden = link and (
+                link.path in self._pages or (link.path, link.anchor.lower()) in self._places
+            )
+            return WITHHELD if hidden else found[0]
+
+        return self.text(inline.LINK.sub(shown, text) if self._pages or self._places else text)
+
+    def _mentions(self, text: str) -> Iterator[tuple[int, int]]:
+        """By words alone, so that a slug, a line break or markup hides no title."""
+        found = list(_WORD.finditer(text)) if self._names else []
+        words = tuple(word[0].casefold() for word in found)
+        for first, word in enumerate(words):
+            for name in self._names.get(word, ()):
+                if words[first : first + len(name)] == name:
+                    yield found[first].start(), found[first + len(name) - 1].end()
