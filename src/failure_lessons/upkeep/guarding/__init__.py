@@ -1,0 +1,1 @@
+"""Judge a change against the lessons, without running anything."""

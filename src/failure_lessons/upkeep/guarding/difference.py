@@ -1,0 +1,129 @@
+"""The change that is judged: what is staged, or what a branch did since it forked."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from failure_lessons.code.kinds import Kind
+from failure_lessons.code.statements import routines
+from failure_lessons.code.statements.model import Routine
+from failure_lessons.config.project import DIRECTORY, Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git import history
+from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.history import Change
+
+
+class Edited(NamedTuple):
+    """A routine that says something else than it did. An absent side is None."""
+
+    old: Routine | None
+    new: Routine | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    project: Project
+    #: The commit that it starts from, and the one it ends at, unless it is only staged.
+    start: str
+    end: str | None
+    changes: Sequence[Change]
+
+    @classmethod
+    def staged(cls, project: Project, head: str) -> Difference:
+        git, env = project.repo.git, project.repo.index_env
+        # An unresolved conflict is listed as if the file were deleted.
+        unmerged = {row.split("\t", 1)[1] for row in git.fields("ls-files", "-uz", env=env)}
+        changes = [c for c in history.staged_changes(git, head, env) if c.path not in unmerged]
+        return cls(_with_lessons(project, changes), head, None, changes)
+
+    @classmethod
+    def of_range(cls, project: Project, named: str) -> Difference:
+        git = project.repo.git
+        names = [*re.split(r"\.{2,3}", named, maxsplit=1), ""][:2]
+        if not named:
+            raise LessonsError("the range is empty. Give it as BASE..HEAD.")
+        base, end = (_commit(project, name or "HEAD") for name in names)
+        start = history.merge_base(git, base, end)
+        if start is None:
+            raise LessonsError(
+                "the ends of the range share no history. Fetch more (`git fetch --unshallow`), "
+                "or give another range."
+            )
+        changes = history.changes(git, start, end, renames=True)
+        return cls(_with_lessons(project, changes), start, end, changes)
+
+    @cached_property
+    def before(self) -> StoredFiles:
+        return StoredFiles.of_tree(self.project.repo.git, self.start)
+
+    @cached_property
+    def after(self) -> StoredFiles:
+        entries = dict(self.before.entries)
+        for change in self.changes:
+            entries.pop(change.old_path, None)
+        entries.update({change.path: change.new for change in self.changes if change.new})
+        return StoredFiles(self.project.repo.git, entries)
+
+    @cached_property
+    def by_old_path(self) -> dict[str, Change]:
+        """The changes to files that were there, outside the lessons."""
+        own = self.project.directory + "/"
+        return {c.old_path: c for c in self.changes if c.old and not c.old_path.startswith(own)}
+
+    @cached_property
+    def sources(self) -> list[Change]:
+        kind = self.project.kinds.of
+        return [c for c in self.changes if kind(c.path) is Kind.SOURCE and c.old != c.new]
+
+    def versions(self, change: Change) -> tuple[tuple[str, bytes | None], tuple[str, bytes | None]]:
+        old, new = change.old_path, change.path
+        return (old, self.before.read(old)), (new, self.after.read(new))
+
+    def preload(self, changes: Sequence[Change]) -> None:
+        """Read these files with two calls of git, rather than two each."""
+        self.before.read_all(change.old_path for change in changes)
+        self.after.read_all(change.path for change in changes)
+
+    def edits(self, change: Change) -> list[Edited]:
+        if change not in self._edits:
+            self._edits[change] = list(self._edited(change))
+        return self._edits[change]
+
+    @cached_property
+    def all_edits(self) -> list[Edited]:
+        self.preload(self.sources)
+        return [edited for change in self.sources for edited in self.edits(change)]
+
+    @cached_property
+    def _edits(self) -> dict[Change, list[Edited]]:
+        return {}
+
+    def _edited(self, change: Change) -> Iterator[Edited]:
+        old, new = routines(*self.versions(change)) if change.old != change.new else ({}, {})
+        for name in {**new, **old}:
+            if name not in old or not old[name].says_the_same_as(new.get(name)):
+                yield Edited(old.get(name), new.get(name))
+
+
+def _commit(project: Project, name: str) -> str:
+    git = project.repo.git
+    if found := history.resolve(git, name):
+        return found
+    step = "Fetch it (`git fetch --unshallow`)" if history.is_shallow(git) else "Check it"
+    shown = " ".join(name.split())
+    raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
+
+
+def _with_lessons(project: Project, changes: Sequence[Change]) -> Project:
+    """A change can delete the whole directory, which is then not found on disk."""
+    if (project.top / project.directory).exists() or project.settings.directory:
+        return project
+    for change in changes:
+        if found := re.match(rf"(?i)((?:.*/)?){DIRECTORY}(?=/lessons-index\.md$)", change.old_path):
+            return replace(project, folder=found[1], directory=found[0])
+    return project
