@@ -260,6 +260,7 @@ def test_in_a_browser(repo, browser):
 
     tab.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
     assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert tab.eval_on_selector_all(".lesson", "all => all.every(e => e.scrollWidth < 360)")
     assert tab.evaluate("window.ran") is None
     assert tab.locator("body :is(script, style, img, i, [onerror], [onclick])").count() == 0
     assert "[a](javascript:window.ran=1) [b](data:text/html,x)" in tab.inner_text("#lessons")

@@ -8,13 +8,13 @@ from failure_lessons.lesson.model import At, Lesson, Verdict
 
 
 class Standing(Enum):
-    HEAD = "Proven at HEAD", "The bug was put back, and its test caught it."
-    FIX = "Proven at the fix commit", "Shown on the code of that time, not on HEAD."
-    UNPLACED = "Proof incomplete", "It reads \u201cproven\u201d, and does not say where."
+    HEAD = "Proven at HEAD", "The test caught the bug."
+    FIX = "Proven at the fix commit", "Shown on the older code only."
+    UNPLACED = "Proof incomplete", "It does not say at which commit."
     INCONCLUSIVE = "Inconclusive", "The run gave no honest answer."
-    VACUOUS = "Vacuous", "The bug was put back, and its test missed it."
-    FAILING = "Failing", "A linked test failed on the fixed code."
-    UNVERIFIED = "Not verified", "A test is linked, and no verdict is recorded."
+    VACUOUS = "Vacuous", "The test missed the bug."
+    FAILING = "Failing", "The test failed with the fix in."
+    UNVERIFIED = "Not verified", "No verdict is recorded."
     UNLINKED = "Unlinked", "No test, or no fix, is recorded."
 
     def __init__(self, label: str, meaning: str) -> None:
