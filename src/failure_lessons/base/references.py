@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from failure_lessons.code.kinds import Kind
 from failure_lessons.code.outline import Outline, has_outline, may_hold_tests, outline
@@ -29,8 +29,11 @@ class Resolver:
     def __init__(self, project: Project, files: Files) -> None:
         self._project = project
         self._files = files
+        # Many lessons name the same few files.
+        self.path = cache(self._path)
+        self._outline = lru_cache(maxsize=256)(self._read_outline)
 
-    def path(self, written: str) -> str | None:
+    def _path(self, written: str) -> str | None:
         """A path from the top, from the project's folder, or the only file that ends so."""
         written = written.replace("\\", "/")
         for folder in dict.fromkeys(("", self._project.folder, self._project.directory + "/")):
@@ -105,7 +108,7 @@ class Resolver:
         hint = _hint(path, same_name, 0) or _hint(path, beside[:2000], 0.85)
         return Found(problem=f"{path} does not exist{hint}")
 
-    def _outline(self, path: str) -> Outline | None:
+    def _read_outline(self, path: str) -> Outline | None:
         source = self._files.read(path) if has_outline(path) else None
         return None if source is None else outline(path, source)
 

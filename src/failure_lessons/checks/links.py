@@ -57,7 +57,8 @@ def dead_links(base: Base) -> Iterator[Finding]:
 
 def page_links(document: Document) -> Iterator[tuple[int, Link]]:
     for number, line in document.page.prose(document.front_matter.lines):
-        yield from ((number, link) for link in links_in(line, document.path))
+        if "](" in line:
+            yield from ((number, link) for link in links_in(line, document.path))
 
 
 class Anchors:

@@ -12,6 +12,8 @@ from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.model import Confidence, Field, Lesson, Section, Status
 from failure_lessons.schemas import problems, schema
 
+_COMMENT = re.compile(r"(?s)<!--.{0,2000}?-->")
+
 
 def sections(base: Base) -> Iterator[Finding]:
     for lesson in base.lessons:
@@ -20,7 +22,7 @@ def sections(base: Base) -> Iterator[Finding]:
             yield Finding.on(lesson, lesson.line, "missing-section", said, name)
         for name, text in lesson.sections.items():
             line = lesson.line_of(name)
-            if not re.sub(r"(?s)<!--.{0,2000}?-->", "", text).strip():
+            if not (_COMMENT.sub("", text) if "<!--" in text else text).strip():
                 said = f'"{name}" is empty; fill it, or write "Not recorded."'
                 yield Finding.on(lesson, line, "empty-section", said, name)
             elif is_blank(text):

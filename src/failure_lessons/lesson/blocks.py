@@ -49,7 +49,8 @@ class Page:
     def prose(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
         """The numbered lines that are outside fences and comments."""
         numbers = range(start, len(self.lines) if end is None else end)
-        return [(n, self.lines[n]) for n in numbers if n not in self.hidden]
+        lines, hidden = self.lines, self.hidden
+        return [(n, lines[n]) for n in numbers if n not in hidden]
 
 
 class _State(BlockState):
@@ -141,6 +142,8 @@ class _Scanner(BlockParser):
 def scan(lines: Sequence[str], skip: int = 0) -> Page:
     """Find the blocks of `lines`, leaving out the first `skip` (the front matter)."""
     page = Page(lines)
+    if len(lines) == 1 and lines[0][:1].isalpha():  # as most rules are
+        return page
     scanner = _Scanner(page, skip)
     state = _State()
     state.process("".join(line + "\n" for line in lines))

@@ -10,6 +10,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 CODE_SPAN = re.compile(r"(?<![`\\])(?P<ticks>`{1,8})(?!`)(?P<code>.{1,2000}?)(?<!`)(?P=ticks)(?!`)")
 LINK = re.compile(
@@ -27,6 +28,8 @@ _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
 _MARKUP = re.compile(
     r"\\(?=[!-/:-@\[-`{-~]|$)|[*`\[\]<~]|&(?=#?\w{1,32};)|(?<![^\W_])_|_(?![^\W_])|(?<= )#(?=#*$)"
 )
+_NOT_ASCII_WORD = re.compile(r"[^a-z0-9 ]")
+_MAY_BE_MARKUP = re.compile(r"[*_`\[\\&]")
 _HELD = "\0"
 
 
@@ -52,13 +55,15 @@ def span_text(span: re.Match[str]) -> str:
 
 
 def plain(markdown: str) -> str:
-    if not re.search(r"[*_`\[\\&]", markdown):
+    if not _MAY_BE_MARKUP.search(markdown):
         return one_line(markdown)
     return one_line("".join(text for text, _ in pieces(one_line(markdown))))
 
 
 def flatten(markdown: str) -> str:
     """One line of Markdown that keeps its code spans and has no other markup."""
+    if not _MAY_BE_MARKUP.search(markdown) and _HELD not in markdown:
+        return _escape(one_line(markdown))
     runs = pieces(one_line(markdown))
     return "".join(code(text) if is_code else _escape(text) for text, is_code in runs).strip()
 
@@ -101,17 +106,20 @@ def listed(items: Sequence[str], limit: int = 4) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+@lru_cache(maxsize=1024)  # most headings are a section's name
 def anchor(heading: str) -> str:
     """The fragment that GitHub gives a heading."""
-    kept = (c for c in plain(heading).lower() if c in " -_" or _in_word(c))
-    return "".join(kept).replace(" ", "-")
+    kept = _NOT_ASCII_WORD.sub(
+        lambda c: c[0] if c[0] in " -_" or _in_word(c[0]) else "", plain(heading).lower()
+    )
+    return kept.replace(" ", "-")
 
 
 def slug(title: str, limit: int = 60) -> str:
     """Lower-case words joined by hyphens, in the title's own script, cut at a word's end."""
     text = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", title)).lower()
     text = unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", text))
-    whole = "-".join("".join(c if _in_word(c) else " " for c in text).split())
+    whole = "-".join(_NOT_ASCII_WORD.sub(lambda c: c[0] if _in_word(c[0]) else " ", text).split())
     if len(whole) <= limit:
         return whole
     return whole[: limit + 1].rpartition("-")[0] or whole[:limit]

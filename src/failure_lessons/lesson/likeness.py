@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Set
+from functools import lru_cache
 
 _COMMON = frozenset(
     re.findall(
@@ -13,15 +14,19 @@ _COMMON = frozenset(
         "then this to use was were when with without",
     )
 )
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W_]+")
 
 
 def words(text: str) -> frozenset[str]:
     """The telling words, with identifiers taken apart and common endings dropped."""
-    found = _WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
-    return frozenset(
-        re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", w) for w in found if w not in _COMMON
-    )
+    found = _WORD.findall(_HUMP.sub(" ", text).casefold())
+    return frozenset(_stem(word) for word in found if word not in _COMMON)
+
+
+@lru_cache(maxsize=16384)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)
 
 
 def likeness(one: Set[str], other: Set[str]) -> float:

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from failure_lessons.lesson import inline
@@ -40,6 +41,7 @@ def links_in(line: str, page: str) -> Iterator[Link]:
         yield Link(target, start, end, path, unquote(anchor))
 
 
+@lru_cache(maxsize=1024)
 def relative(path: str, page: str) -> str:
     """How `page` links to `path`."""
     target = posixpath.relpath("/" + path, "/" + posixpath.dirname(page))
