@@ -15,9 +15,8 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.git import history, log
 from failure_lessons.proof.bench import Progress, open_bench
 from failure_lessons.upkeep.mining.finding import Candidate, find
-from failure_lessons.upkeep.mining.judging import Clue
 from failure_lessons.upkeep.mining.proving import NoTestRunsError, Proving
-from failure_lessons.upkeep.mining.standing import UNTESTED, Judgement, Mined, Standing
+from failure_lessons.upkeep.mining.standing import UNTESTED, Judgement, Mined
 from failure_lessons.upkeep.mining.taught import Taught
 
 
@@ -44,7 +43,7 @@ class Watcher:
 
 @dataclass
 class Mining:
-    #: By rank.
+    #: By rank, and among equals newest first.
     fixes: list[Mined] = field(default_factory=list)
     #: In the whole range: commits, and fixes with tests and without.
     commits: int = 0
@@ -82,7 +81,7 @@ def mine(project: Project, dig: Dig, watcher: Watcher) -> Mining:
         mining.fixes = [Mined(c, None, taught.by_commits(c)) for c in chosen]
     if dig.untested:
         mining.fixes += [Mined(c, UNTESTED, taught.by_commits(c)) for c in untested[: dig.limit]]
-    mining.fixes.sort(key=_rank)
+    mining.fixes.sort(key=lambda mined: (mined.standing.value, mined.doubtful))
     return mining
 
 
@@ -138,9 +137,3 @@ def _prove(
                 mined = Mined(candidate, said, taught.by_commits(candidate))
                 lesson = mined.lesson or taught.by_tests(bench, candidate, said)
                 mining.fixes.append(replace(mined, lesson=lesson))
-
-
-def _rank(mined: Mined) -> tuple[int, bool]:
-    """Among equals, the sort leaves the newest first."""
-    doubtful = mined.standing is Standing.VACUOUS and mined.candidate.clue is Clue.DIFF
-    return mined.standing.value, doubtful

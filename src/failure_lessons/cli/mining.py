@@ -1,4 +1,4 @@
-"""Mined fixes, for a person at a terminal and for a script."""
+"""Mined fixes for a person at a terminal."""
 
 from __future__ import annotations
 
@@ -13,10 +13,8 @@ from itertools import groupby
 
 from failure_lessons.api.drafting import Drafted
 from failure_lessons.api.mine import Dig, Mining, Watcher
-from failure_lessons.cli.drafts import brief
 from failure_lessons.cli.output import counted, note, progress, say, styled
 from failure_lessons.lesson.model import At
-from failure_lessons.upkeep.mining.judging import Clue
 from failure_lessons.upkeep.mining.standing import Mined, Standing
 from failure_lessons.upkeep.mining.steps import next_step, seen
 
@@ -57,37 +55,8 @@ def watching() -> Iterator[Watcher]:
         yield Watcher(status, starting, judged)
 
 
-def as_json(mining: Mining, drafted: Drafted | None) -> dict[str, object]:
-    drafts = [*drafted.drafts, *drafted.waiting] if drafted else []
-    return {
-        "candidates": [_facts(mined) for mined in mining.fixes],
-        "left": mining.left,
-        "untested": mining.untested,
-        "drafts": [brief(draft) for draft in drafts],
-    }
-
-
-def _facts(mined: Mined) -> dict[str, object]:
-    candidate, said = mined.candidate, mined.judgement
-    return {
-        "fix": candidate.revision,
-        "commits": [record.commit.oid for record in candidate.records],
-        "subject": mined.subject,
-        "verdict": said and said.verdict,
-        "at": said and said.at,
-        "reason": said and said.reason,
-        "guarded": mined.standing.guarded,
-        "date": candidate.lead.day,
-        "found_by": candidate.clue,
-        "tests": [*said.tests, *said.deleted] if said else [],
-        "lesson": mined.lesson,
-        "detail": (said and said.detail) or None,
-        "next": next_step(mined, candidate.label),
-        "cached": bool(said and said.cached),
-    }
-
-
-def show(mining: Mining, dig: Dig, drafted: Drafted | None) -> None:
+def show(mining: Mining, dig: Dig, drafted: Drafted | None, flags: Sequence[str]) -> None:
+    """The commands that it suggests repeat `flags`."""
     for standing, group in groupby(mining.fixes, key=lambda mined: mined.standing):
         word, meaning, colour = _HEADINGS[standing]
         fixes = list(group)
@@ -97,36 +66,42 @@ def show(mining: Mining, dig: Dig, drafted: Drafted | None) -> None:
         say()
     for sentence in _summary(mining, dig, drafted):
         _wrap(sentence)
-    commands = list(_commands(mining, dig, drafted))
+    commands = list(_commands(mining, dig, drafted, flags))
     width = max((len(command) for command, _ in commands), default=0)
+    fits = all(width + len(purpose) + 4 <= _columns() for _, purpose in commands)
     for command, purpose in commands:
-        say("  ", styled(command.ljust(width), bold=True), f"  {purpose}")
+        gap = " " * (width - len(command) + 2) if fits else "\n      "
+        say("  ", styled(command, bold=True), gap, purpose)
 
 
 def _show_group(fixes: Sequence[Mined]) -> None:
     steps = [next_step(m, m.candidate.label if len(fixes) == 1 else "FIX") for m in fixes]
     shared = len(set(steps)) == 1
+    width = max(len(mined.candidate.label) for mined in fixes)
     for mined, step in zip(fixes, steps, strict=True):
-        said = mined.judgement
-        marks = " [at the fix]" * bool(said and said.at is At.FIX) + " [lesson]" * bool(
-            mined.lesson
-        )
-        start = f"  {mined.candidate.lead.day}  {mined.candidate.label}  "
+        marks = " [at the fix]" * _only_at_the_fix(mined) + " [lesson]" * bool(mined.lesson)
+        start = f"  {mined.candidate.label:{width}}  "
         say(_cut(start + mined.subject, len(marks)), marks)
         if detail := seen(mined):
             _wrap(detail[:200], "      ")
-        if mined.standing is Standing.VACUOUS and mined.candidate.clue is Clue.DIFF:
+        if mined.doubtful:
             say("      Its message does not call it a fix: it may be a refactoring.")
         if step and not shared:
             _wrap(f"Next: {next_step(mined, mined.candidate.label)}", "      ")
+    if any(map(_only_at_the_fix, fixes)):
+        _wrap("[at the fix]: today's test caught the bug in the code of that time.", "  ")
     if shared and steps[0]:
         _wrap(f"Next: {steps[0]}", "  ")
+
+
+def _only_at_the_fix(mined: Mined) -> bool:
+    return bool(mined.standing.guarded and mined.judgement and mined.judgement.at is At.FIX)
 
 
 def _summary(mining: Mining, dig: Dig, drafted: Drafted | None) -> Iterator[str]:
     read = f"{mining.commits:,} commit{'s' * (mining.commits != 1)}"
     if mining.tested or mining.untested:
-        without = f", and {mining.untested} without" if mining.untested else ""
+        without = f", and {mining.untested:,} without" if mining.untested else ""
         yield f"Found {_fixes(mining.tested, 'likely ')} with tests in {read}{without}."
     else:
         yield f"Found nothing that looks like a bug fix in {read}."
@@ -143,18 +118,21 @@ def _summary(mining: Mining, dig: Dig, drafted: Drafted | None) -> Iterator[str]
         yield f"Saved {counted(len(drafted.drafts), 'draft')}{said}."
 
 
-def _commands(mining: Mining, dig: Dig, drafted: Drafted | None) -> Iterator[tuple[str, str]]:
+def _commands(
+    mining: Mining, dig: Dig, drafted: Drafted | None, flags: Sequence[str]
+) -> Iterator[tuple[str, str]]:
     if mining.stopped:
         return
-    start = "lessons mine" + (f" {shlex.quote(dig.revision)}" if dig.revision else "")
+    plain = "lessons mine" + (f" {shlex.quote(dig.revision)}" if dig.revision else "")
+    start = " ".join([plain, *map(shlex.quote, flags)])
     shown, more = mining.tested - mining.left, min(mining.left, _MORE)
     same = start + (f" --limit {dig.limit}" if dig.limit and _is_named(dig) else "")
     if not dig.prove and shown:
         yield same, "prove them" if dig.limit or dig.revision else "prove the newest"
     elif more:
-        yield f"{start} --limit {shown + more}", f"try {more} more ({mining.left} left)"
+        yield f"{start} --limit {shown + more}", f"try {more} more ({mining.left:,} left)"
     if mining.untested and not dig.untested:
-        yield f"{start} --list --untested", "see the fixes that came with no test"
+        yield f"{plain} --list --untested", "see the fixes that came with no test"
     if drafted and (drafted.drafts or drafted.waiting):
         yield "lessons review", "make lessons of the drafts"
     elif dig.prove and not drafted and any(not mined.lesson for mined in mining.fixes):
@@ -166,7 +144,7 @@ def _is_named(dig: Dig) -> bool:
 
 
 def _fixes(number: int, kind: str = "") -> str:
-    return f"{number} {kind}fix{'es' * (number != 1)}"
+    return f"{number:,} {kind}fix{'es' * (number != 1)}"
 
 
 def _columns() -> int:

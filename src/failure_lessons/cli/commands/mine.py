@@ -4,10 +4,14 @@ import os
 
 import click
 
-from failure_lessons.api.mine import Dig, draft, mine
+from failure_lessons.api.drafting import Drafted
+from failure_lessons.api.mine import Dig, Mining, draft, mine
 from failure_lessons.cli import mining, options
+from failure_lessons.cli.drafts import brief
 from failure_lessons.cli.output import note, say_json
 from failure_lessons.config.project import Project
+from failure_lessons.upkeep.mining.standing import Mined
+from failure_lessons.upkeep.mining.steps import next_step
 
 
 @click.command("mine")
@@ -61,12 +65,44 @@ def command(
     drafted = draft(project, found.fixes) if drafts and not found.stopped else None
     interrupted = isinstance(found.stopped, KeyboardInterrupt)
     if as_json:
-        say_json(mining.as_json(found, drafted))
+        say_json(_as_json(found, drafted))
     elif interrupted or not found.stopped:
-        mining.show(found, dig, drafted)
+        given = click.get_current_context().params
+        flags = [f"--{name}={given[name]}" for name in ("python", "timeout") if given[name]]
+        mining.show(found, dig, drafted, flags)
     if interrupted:
         note("lessons: interrupted. Run the same command to go on from here.")
         return 130
     if found.stopped:
         raise found.stopped
     return 0
+
+
+def _as_json(found: Mining, drafted: Drafted | None) -> dict[str, object]:
+    drafts = [*drafted.drafts, *drafted.waiting] if drafted else []
+    return {
+        "candidates": [_facts(mined) for mined in found.fixes],
+        "left": found.left,
+        "untested": found.untested,
+        "drafts": [brief(draft) for draft in drafts],
+    }
+
+
+def _facts(mined: Mined) -> dict[str, object]:
+    candidate, said = mined.candidate, mined.judgement
+    return {
+        "fix": candidate.revision,
+        "commits": [record.commit.oid for record in candidate.records],
+        "subject": mined.subject,
+        "verdict": said and said.verdict,
+        "at": said and said.at,
+        "reason": said and said.reason,
+        "guarded": mined.standing.guarded,
+        "date": candidate.lead.day,
+        "found_by": candidate.clue,
+        "tests": [*said.tests, *said.deleted] if said else [],
+        "lesson": mined.lesson,
+        "detail": (said and said.detail) or None,
+        "next": next_step(mined, candidate.label),
+        "cached": bool(said and said.cached),
+    }

@@ -33,8 +33,8 @@ class Edits:
     changed: set[str] = field(default_factory=set)
     added: set[str] = field(default_factory=set)
     removed: set[str] = field(default_factory=set)
-    #: Whether a definition that stays takes more parameters.
-    widened: bool = False
+    #: Whether a public definition that stays is called otherwise, or is given new examples.
+    announced: bool = False
     #: Lines of tests changed, more than in their looks, and whether a test is new.
     tested: int = 0
     new_test: bool = False
@@ -59,6 +59,7 @@ def edits_of(hunks: Sequence[Hunk], kind_of: Callable[[str], Kind]) -> Edits:
         return Edits(beside=size)
     edits = Edits(digest=digest(*(x for h in source + tests for x in (*h.removed, "", *h.added))))
     _read_source(edits, [code for hunk in source if (code := code_of(hunk))])
+    edits.announced |= any(line.lstrip().startswith(">>> ") for h in source for line in h.added)
     tests = [code for hunk in tests if (code := code_of(hunk, data=True))]
     lines = [line for hunk in tests for line in hunk.added][:_MOST_LINES]
     edits.tested = sum(len(hunk.added) + len(hunk.removed) for hunk in tests)
@@ -89,9 +90,9 @@ def _read_source(edits: Edits, hunks: Sequence[Hunk]) -> None:
     after = _definitions(line for hunk in hunks for line in hunk.added)
     # A special method changes how its class behaves for callers that were there before.
     edits.added = {name for name in after.keys() - before.keys() if not name.endswith("__")}
-    edits.removed = before.keys() - after.keys()
+    edits.removed = {name for name in before.keys() - after.keys() if not name.endswith("__")}
     kept = before.keys() & after.keys()
-    edits.widened = any(0 < _arity(before[name]) < _arity(after[name]) for name in kept)
+    edits.announced = any(_differ(before[n], after[n]) for n in kept if not n.startswith("_"))
     for hunk in hunks:
         inside = _outside(hunk.added, edits.added) + _outside(hunk.removed, edits.removed)
         edits.inside += inside
@@ -116,6 +117,7 @@ def _outside(lines: Sequence[str], names: set[str]) -> int:
     return count
 
 
-def _arity(line: str) -> int:
-    """Nought if the parameters go on past this line."""
-    return line.count(",") + 1 if ")" in line else 0
+def _differ(*headers: str) -> bool:
+    """Whether the parameters differ, types aside. Those that go on past the line are not seen."""
+    lists = [re.search(r"\((.*)\)", header) for header in headers]
+    return len({re.sub(r":[^,=]*|\s", "", found[1]) for found in lists if found}) > 1

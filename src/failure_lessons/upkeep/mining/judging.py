@@ -18,6 +18,8 @@ class Clue(StrEnum):
 
 #: The less a message claims, the fewer lines of code the change may have.
 _MOST_LINES = {Claim.FIX: 300, Claim.HINT: 100, Claim.NONE: 60}
+#: And the fewer commits.
+_MOST_STEPS = {Claim.FIX: 10, Claim.HINT: 5, Claim.NONE: 3}
 
 
 def lead_of(group: Sequence[Step]) -> Step | None:
@@ -34,19 +36,22 @@ def clue_to(group: Sequence[Step], lead: Step, branch: Claim) -> Clue | None:
     if claim in (Claim.NONE, Claim.HINT) and branch is not Claim.NONE:
         claim = branch
     edits = [step.edits for step in group]
-    if sum(one.size for one in edits) > _MOST_LINES.get(claim, -1):
+    if (
+        sum(one.size for one in edits) > _MOST_LINES.get(claim, -1)
+        or len(group) > _MOST_STEPS[claim]
+    ):
         return None
     inside = any(one.inside for one in edits)
     added = {name for one in edits for name in one.added}
     if claim is Claim.FIX:
         return Clue.MESSAGE if inside or lead.edits.tested else None
     removed = {name for one in edits for name in one.removed}
-    grows = _any_public(added ^ removed) or any(one.widened for one in edits)
+    grows = _any_public(added ^ removed) or any(one.announced for one in edits)
     if not inside or not any(one.tested for one in edits):
         return None
     if claim is Claim.HINT:
         beside = sum(one.beside for one in edits)
-        return None if grows and beside > 3 * sum(one.inside for one in edits) else Clue.DIFF
+        return None if grows and beside > 2 * sum(one.inside for one in edits) else Clue.DIFF
     return None if grows else Clue.DIFF
 
 

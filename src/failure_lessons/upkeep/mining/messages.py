@@ -60,11 +60,14 @@ _SUBJECTS = (
         r"|\b(?:refactor\w*|clean.?ups?|speed.?up|faster|performance|docstrings?|type hints?)\b"
         r"|\b(?:coverage|pyupgrade)\b",
     ),
+    (Claim.FEATURE, _START + r"add\w* (?!missing).*\b(?:param\w*|option|kwarg|flag|support)\b"),
     (Claim.HINT, "(?i)" + _SYMPTOM),
-    (Claim.FEATURE, _START + r"(?:add(?:s|ed|ing)?|implement\w*|introduc\w+|new|expose)\b"),
+    (Claim.FEATURE, _START + r"(?:add(?:s|ed|ing)?|implement\w*|introduc\w+|new|expose|support)\b"),
 )
 _PATTERNS = [(claim, re.compile(pattern)) for claim, pattern in _SUBJECTS]
 _TROUBLE = re.compile("(?i)" + _DEFECT)
+# Features close tickets too.
+_CLOSES = re.compile(rf"(?i)(?<=\W)\b{_FIX}:? #\d+")
 _TICKET = re.compile(r"(?i)(?:#|\b(?:issue|gh)[ -]?)(\d+)|\b((?-i:[A-Z]{2,})-\d+)")
 _FOLLOW_UP = re.compile(
     r"(?i)^(?:fixup|squash|amend)!|\b(?:review|feedback|follow.?up|oops|suggestions?|wip)\b"
@@ -75,9 +78,10 @@ _LONGEST = 300
 
 
 def claim_of(commit: Commit) -> Claim:
-    subject = commit.subject[:_LONGEST]
+    subject, closes = _CLOSES.subn("", commit.subject[:_LONGEST])
     claim = next((claim for claim, pattern in _PATTERNS if pattern.search(subject)), Claim.NONE)
-    return Claim.HINT if claim is Claim.NONE and _TROUBLE.search(commit.body) else claim
+    hinted = claim is Claim.NONE and (closes or _TROUBLE.search(commit.body))
+    return Claim.HINT if hinted else claim
 
 
 def merge_claim(merge: Commit) -> Claim:

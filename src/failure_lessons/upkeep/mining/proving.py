@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
@@ -52,22 +53,22 @@ class Proving:
         files = min(_ENOUGH, len({candidate.test_files[0] for candidate in candidates}))
 
         def settle(candidate: Candidate) -> None:
-            said = self._judge(candidate)
+            said = None if self._stopped else self._judge(candidate)
             with self._lock:
                 # Ctrl-C also ends the git commands of other threads, whose answers are then wrong.
-                if self._stopped:
+                if said is None or self._stopped:
                     return
                 self._store.put(candidate, said)
                 self.known[candidate] = said
                 self._tell(candidate, said)
-                self._require_tests_to_run(_ENOUGH, files)
+                self._require_tests_to_run(candidates, _ENOUGH, files)
 
         try:
             self._bench.each(settle, [c for c in candidates if c not in self.known])
         finally:
             self._stopped = True
         self._cache.prune()
-        self._require_tests_to_run(1, 1)
+        self._require_tests_to_run(candidates, 1, 1)
 
     def _judge(self, candidate: Candidate) -> Judgement:
         bench = self._bench
@@ -81,10 +82,14 @@ class Proving:
         facts = result.verdict, result.at, result.reason, redact(result.detail)
         return Judgement(*facts, case.tests, case.deleted, merged, result.cached)
 
-    def _require_tests_to_run(self, fixes: int, files: int) -> None:
+    def _require_tests_to_run(
+        self, candidates: Sequence[Candidate], fixes: int, files: int
+    ) -> None:
         if any((said.reason or said.verdict) in _RAN for said in self.known.values()):
             return
-        broken = {c: said for c, said in self.known.items() if said.reason is Reason.ENVIRONMENT}
+        # Failing to start is quick, so a newer fix that is still being proven is waited for.
+        newest = takewhile(self.known.__contains__, candidates)
+        broken = {c: self.known[c] for c in newest if self.known[c].reason is Reason.ENVIRONMENT}
         if len(broken) < fixes or len({c.test_files[0] for c in broken}) < files:
             return
         self._stopped = True

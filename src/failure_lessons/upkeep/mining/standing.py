@@ -9,6 +9,7 @@ from failure_lessons.lesson.model import At, Proof, Verdict
 from failure_lessons.proof.result import Reason, Result
 from failure_lessons.redact import redact
 from failure_lessons.upkeep.mining.finding import Candidate
+from failure_lessons.upkeep.mining.judging import Clue
 
 
 class Standing(Enum):
@@ -75,6 +76,11 @@ class Mined:
     @property
     def subject(self) -> str:
         return redact(self.candidate.lead.commit.subject)
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it is called unguarded, and may be no fix at all."""
+        return self.standing.guarded is False and self.candidate.clue is Clue.DIFF
 
     @property
     def standing(self) -> Standing:
