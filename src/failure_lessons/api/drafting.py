@@ -78,7 +78,8 @@ def take_in(project: Project, offered: Iterable[Draft], *, by: str, dry_run: boo
             if at < len(after):
                 after[at] = _joined(after[at], draft)
             else:
-                lesson = draft.sighting and not draft.new and memory.lesson_of(draft.sighting)
+                own = draft.new or draft.fix
+                lesson = draft.sighting and not own and memory.lesson_of(draft.sighting)
                 after.append(replace(draft, recurrence_of=lesson or None))
             touched[at] = True
         for at in touched:

@@ -13,7 +13,7 @@ from failure_lessons.capture import attempts
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.drafts import Draft, Drafts
 from failure_lessons.capture.log import Log, Logged
-from failure_lessons.capture.sameness import lesson_of
+from failure_lessons.capture.sameness import lesson_of, require_meant
 from failure_lessons.capture.sightings import Sighting
 from failure_lessons.capture.similar import Similar, similar_lessons, similar_pages
 from failure_lessons.capture.story import Story
@@ -72,6 +72,8 @@ def learn(
     if mode is Mode.COMMIT:
         repo.require_identity()
     lesson = base.find(update) if update else None
+    if lesson and revision is None:
+        require_meant(base, lesson, fix)
 
     with audience.progress() as progress, open_bench(project, progress=progress) as bench:
         story = Story.of(repo.git, fix.commits)

@@ -46,6 +46,10 @@ def amend(project: Project, draft: Draft, given: Amendment, mode: Mode) -> Draft
                 "only a draft with no fix can be a recurrence. Use `learn --update`."
             )
         facts = {"new": False, "recurrence_of": Base.on_disk(project).find(given.recurrence_of).id}
+    if given.fix and (again := facts.get("recurrence_of", draft.recurrence_of)):
+        raise LessonsError(
+            f"this is a recurrence. Approve it, then run `lessons learn REV --update {again}`."
+        )
     if given.fix:
         facts["fix"] = find_fix(project, given.fix).span
 
@@ -92,11 +96,17 @@ def approve(
     record = Answers.given("the review", [(Field.APPROVER, by), (Field.OVERRIDE, overridden)])
     done: Learned | Approved
     if draft.fix:
-        update = draft.lesson or draft.recurrence_of
-        if draft.sighting and not update:  # the title that the reviewer saw, not the commit's
+        if draft.sighting and not draft.lesson:  # the title that the reviewer saw, not the commit's
             record |= Answers({TITLE: draft.title})
         done = learn(
-            project, draft.fix, record, mode, audience, update=update, new=draft.new, draft=draft
+            project,
+            draft.fix,
+            record,
+            mode,
+            audience,
+            update=draft.lesson,
+            new=draft.new,
+            draft=draft,
         )
     else:
         done = _write(project, draft.with_answers(record), mode)

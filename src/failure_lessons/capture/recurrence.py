@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from failure_lessons.base.change import Change
 from failure_lessons.base.store import Base
 from failure_lessons.capture.answers import Answers
 from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.inline import code
 from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
+from failure_lessons.lesson.relinking import joined
 from failure_lessons.lesson.splice import Edit, apply_edit
 from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
@@ -29,13 +32,31 @@ def change(base: Base, lesson: Lesson, day: str, account: str, by: str | None = 
     return Change(subject, {document.path: document.text.encode()})
 
 
+def is_reopened(lesson: Lesson | None) -> bool:
+    return bool(lesson and lesson.sections.get(Section.STATUS, "").startswith(REOPENED))
+
+
 def resolved_again(lesson: Lesson | None, result: Result, fix: str) -> Answers:
     """Only the proof of a new fix ends a recurrence: the old one was proven when it happened."""
-    old = lesson.sections.get(Section.STATUS, "") if lesson else ""
-    if not (lesson and old.startswith(REOPENED) and fix != lesson.fix):
+    if not (lesson and is_reopened(lesson) and fix != lesson.fix):
         return Answers()
-    status = "".join([f"{Status.RESOLVED} again, by {code(fix)}.", *old.partition("\n")[1:]])
+    earlier = lesson.sections[Section.STATUS].partition("\n")[1:]
+    status = "".join([f"{Status.RESOLVED} again, by {code(fix)}.", *earlier])
     return Answers({Section.STATUS: status} if result.verdict is Verdict.PROVEN else {})
+
+
+def beside_the_first(lesson: Lesson, sections: Mapping[Section, str]) -> Answers:
+    """What a second fix shows, added to what the first did. From then on it is the author's."""
+    texts: dict[str, str] = {Section.TESTS: lesson.sections.get(Section.TESTS, "")}
+    for section in (Section.CONTEXT, Section.SYMPTOM, Section.FIX):
+        if not is_blank(text := sections.get(section, "")):
+            texts[section] = appended(lesson, section, f"When it recurred:\n\n{redact(text)}")
+    known = lesson.sections.get(Section.CODE, "")
+    if more := [
+        line for line in sections[Section.CODE].split("\n") if line not in known.split("\n")
+    ]:
+        texts[Section.CODE] = joined(known, "\n".join(more))
+    return Answers(texts)
 
 
 def appended(lesson: Lesson, section: Section, text: str) -> str:

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from failure_lessons.base.store import Base
 from failure_lessons.capture.answers import Answers
+from failure_lessons.capture.recurrence import is_reopened
+from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
 from failure_lessons.lesson.inline import plain
 from failure_lessons.lesson.model import Lesson
@@ -38,6 +40,19 @@ def lesson_of(bench: Bench, base: Base, fix: Fix, answers: Answers) -> tuple[Les
         return lesson, fix
     tests = answers.tests or changed_tests(bench, fix)
     return next((le for le in base.lessons if _rewritten(bench, base, le, fix, tests)), None), fix
+
+
+def require_meant(base: Base, lesson: Lesson, fix: Fix) -> None:
+    """A fix that nobody named is only the latest one, and may be about another bug altogether."""
+    git, step = base.project.repo.git, f"Name the fix: `lessons learn REV --update {lesson.id}`."
+    owners = [le for le in base.lessons if le.fix and fix.tip.startswith(le.fix.rpartition(".")[2])]
+    if owners and lesson not in owners:
+        raise LessonsError(f"the latest fix, {fix.label}, is that of {owners[0].id}. {step}")
+    written = (
+        history.commits(git, "-n1", "HEAD", paths=[lesson.path]) if is_reopened(lesson) else []
+    )
+    if written and history.is_ancestor(git, fix.tip, written[0].oid):
+        raise LessonsError(f"nothing was fixed since {lesson.id} recurred. {step}")
 
 
 def _is_another_fix(bench: Bench, lesson: Lesson, rest: Fix, answers: Answers) -> bool:

@@ -53,7 +53,12 @@ class Study:
             raise LessonsError(
                 f"{fix.label} is not part of HEAD. Check out or merge the fix first."
             )
-        case = case_for(bench, fix, named_tests(bench, named) or _chosen(bench, lesson))
+        if lesson and _is_second(fix, lesson):
+            case = case_for(bench, fix, named_tests(bench, named))
+            first = Resolver(bench.project, bench.files()).tests(lesson.tests)
+            case = replace(case, tests=tuple(dict.fromkeys([*case.tests, *first])))
+        else:
+            case = case_for(bench, fix, named_tests(bench, named) or _chosen(bench, lesson))
         result = prove(bench, case)
         ran = [row.id for row in result.tests if row.fixed is not Outcome.MISSING]
         runners = (runner_name(runner) for test in ran if (runner := bench.runner(test)))
@@ -113,8 +118,14 @@ class Study:
         }
         if answers.tests:  # the author's choice, which learning again must keep
             answers = Answers({Section.TESTS: tests}) | answers
-        answers = recurrence.resolved_again(lesson, self.result, self.fix.label) | answers
+        if lesson and _is_second(self.fix, lesson):
+            again = recurrence.resolved_again(lesson, self.result, self.fix.label)
+            answers = recurrence.beside_the_first(lesson, sections) | again | answers
         return revise(lesson, replace(generated, sections=sections), answers)
+
+
+def _is_second(fix: Fix, lesson: Lesson) -> bool:
+    return recurrence.is_reopened(lesson) and fix.label != lesson.fix
 
 
 def _chosen(bench: Bench, lesson: Lesson | None) -> list[str]:

@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Record that a lesson's failure happened again. A Resolved lesson is reopened.
 
-    After the new fix, `lessons learn --update ID` proves it and resolves the lesson again.
+    After the new fix, `lessons learn REV --update ID` proves it and resolves the lesson again.
 
     \b
     Example:
