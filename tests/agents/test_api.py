@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from harness import ROOT
-from stories import ID, RULE, TEST, TITLE, fixed
+from stories import ID, RULE, TEST, TITLE, TOPIC, fixed
 
 import failure_lessons
 from failure_lessons import Lessons, LessonsError
@@ -36,6 +36,13 @@ def test_a_program_learns_reads_checks_and_exports(repo):
     careful = Lessons(repo.path, sensitive=False)
     assert (careful.all(), careful.recall(paths=["stats.py"]).text) == ([], "")
     assert RULE in lessons.recall(paths=["stats.py"]).text
+    assert careful.check() == []
+
+    secret = "ghp_" + "a1B2c3D4e5" * 4
+    repo.replace(TOPIC, "- **Sensitivity:** confidential\n", "")
+    repo.replace(TOPIC, "handle the empty", f"send {secret} the empty")
+    assert "send [redacted" in careful.show(ID).rule
+    assert "send [redacted" in lessons.recall(paths=["stats.py"]).text
 
 
 def test_a_proposed_rule_is_used_by_review_alone(learned):

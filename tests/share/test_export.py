@@ -178,17 +178,17 @@ def test_three_targets_print_unless_given_a_file(repo):
 @pytest.mark.parametrize(
     ("target", "file", "scoped", "always"),
     [
-        ("claude-rule", ".claude/rules/{}.md", {"paths": ["*.{ts,tsx}", 'a---"b#/**']}, None),
+        ("claude-rule", ".claude/rules/{}.md", {"paths": ["**/*.{ts,tsx}", 'a---"b#/**']}, None),
         (
             "copilot-path",
             ".github/instructions/{}.instructions.md",
-            {"applyTo": '*.ts,*.tsx,a---"b#/**'},
+            {"applyTo": '**/*.ts,**/*.tsx,a---"b#/**'},
             {"applyTo": "**"},
         ),
         (
             "cursor",
             ".cursor/rules/{}.mdc",
-            {"globs": '*.ts,*.tsx,a---"b#/**', "alwaysApply": False},
+            {"globs": '**/*.ts,**/*.tsx,a---"b#/**', "alwaysApply": False},
             {"alwaysApply": True},
         ),
     ],

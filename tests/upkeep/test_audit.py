@@ -56,6 +56,7 @@ def test_each_concern_names_its_command(repo, tmp_path):
         for name, (fields, more) in lessons.items()
     ]
     start(repo, {HARBOUR: page(*texts)})
+    repo.commit("An old export", {"old.md": "Do old.\n\n<!-- lessons:document eval/old 1 1 -->\n"})
     events = (red("pytest", "KeyError: 1"), edit(), green())
     repo.lessons("learn", "--from", transcript(tmp_path, *events))
     found = audit(repo)
@@ -67,7 +68,8 @@ def test_each_concern_names_its_command(repo, tmp_path):
         ("resolved-untested", "link untested --test TEST"),
         ("expired", "edit old --set Expires="),
         ("quarantined", "quarantine doubted --release"),
-        ("recurred", "learn --update back"),
+        ("recurred", "learn REV --update back"),
+        ("export-withdrawn", "git rm old.md"),
         ("rules-overlap", "merge one two"),
         ("draft-waiting", "review keyerror-1-in-test-empty"),
     }

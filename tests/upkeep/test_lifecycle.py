@@ -44,7 +44,7 @@ def harbour(repo):
         repo,
         {
             **files,
-            "plan.md": f"See [this]({RAMPS}#{RAMP}).",
+            "plan.md": f"See [this]({RAMPS}#{RAMP}).\n\n[a]: {RAMPS}",
             ".lessons.toml": 'exports = ["agents-md"]',
         },
     )
@@ -85,7 +85,7 @@ def test_a_merge_keeps_every_line_and_repairs_every_link(harbour):
     assert (merged["fields"]["Owner"], "Proof" in merged["fields"]) == ("The quay", False)
     assert "is not enforced" in notes
     assert not (harbour.path / RAMPS).exists()
-    assert harbour.read("plan.md") == f"See [this]({HARBOUR}#{BERTH})."
+    assert harbour.read("plan.md") == f"See [this]({HARBOUR}#{BERTH}).\n\n[a]: {HARBOUR}#{BERTH}"
     assert section(harbour, "Related lessons", "a-late") == f"[Ramp](harbour.md#{BERTH})"
     assert RAMP not in harbour.read(INDEX)
     assert harbour.read(INDEX).count("| Two boats in one berth |") == 1
@@ -102,6 +102,16 @@ def test_a_merge_loses_no_word_of_any_dialect(repo, name):
     repo.lessons("merge", BERTH, other, "--no-commit")
     left = "".join(repo.read(path) for path in (HARBOUR, RAMPS) if (repo.path / path).exists())
     assert set(re.findall(r"\w+", text)) - set(re.findall(r"\w+", left)) == set()
+
+
+def test_a_merge_keeps_the_baseline_and_lifts_no_quarantine(repo):
+    start(repo, {HARBOUR: page(written(), written("A ramp left down", Related_code="`gone.py`"))})
+    repo.lessons("init")
+    repo.lessons("quarantine", RAMP)
+    assert "out of force" in repo.refuses("merge", BERTH, RAMP)
+    repo.git("reset", "--hard", "HEAD~")
+    repo.lessons("merge", BERTH, RAMP)
+    repo.lessons("check")
 
 
 def test_a_merge_takes_over_the_only_defect_and_stays_sensitive(learned):
@@ -139,12 +149,16 @@ def test_a_recurrence_reopens_a_lesson_until_a_new_fix_is_proven(learned):
     assert lesson(learned)["status"] == "Unresolved"
     assert "It recurred on 2024-02-03:\n\nmedian() too." in section(learned, "What happened")
 
+    assert "nothing was fixed" in learned.refuses("learn", "--update", ID)
     learned.commit("Add median", {"more.py": "def median(v):\n    return v[0]\n"})
     test = "from more import median\n\n\ndef test_none():\n    assert median([]) == 0\n"
     fixed = "def median(v):\n    return v[0] if v else 0\n"
     learned.commit("Fix median", {"more.py": fixed, "tests/test_more.py": test})
     learned.lessons("learn", "--update", ID)
-    assert lesson(learned)["enforced"]
+    found = lesson(learned)
+    assert (found["enforced"], found["code"]) == (True, ["stats.py", "more.py"])
+    assert found["tests"] == [TEST, "tests/test_more.py::test_none"]
+    assert re.search("(?s)ZeroDivisionError.*IndexError", section(learned, "Observable symptom"))
 
     def recurred():
         findings = learned.lessons("audit", "--json").json["findings"]

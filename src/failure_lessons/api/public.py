@@ -21,7 +21,9 @@ from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 
 if TYPE_CHECKING:
+    from failure_lessons.base.store import Base
     from failure_lessons.capture.answers import Answers
+    from failure_lessons.lesson import model
 
 _Paths = Sequence[str | os.PathLike[str]]
 
@@ -65,29 +67,24 @@ class Lessons:
         return Recall(results=found.results, dropped=found.dropped, text=found.text)
 
     def all(self) -> Sequence[Lesson]:
-        from failure_lessons.api.read import whole
-        from failure_lessons.base.store import Base
-
-        base = Base.on_disk(self._project())
+        base = self._base()
         shown = (lesson for lesson in base.lessons if self._sensitive or not lesson.sensitive)
-        return [built(Lesson, whole(base, lesson)) for lesson in shown]
+        return [self._whole(base, lesson) for lesson in shown]
 
     def show(self, id: str) -> Lesson:
         """The lesson with this ID, or the only one whose ID starts so."""
-        from failure_lessons.api.read import whole
-        from failure_lessons.base.store import Base
-
-        base = Base.on_disk(self._project())
+        base = self._base()
         if (lesson := base.find(id)).sensitive and not self._sensitive:
             raise LessonsError("that lesson is marked sensitive. Ask a person to read it.")
-        return built(Lesson, whole(base, lesson))
+        return self._whole(base, lesson)
 
     def check(self, *, strict: bool = False) -> Sequence[Finding]:
         """What is wrong with the lessons on disk. `strict` ignores the baseline."""
         from failure_lessons.api.check import check
 
         checked = check(self._project(), (), staged=False, strict=strict)
-        return [built(Finding, finding.as_json()) for finding in checked.findings]
+        hidden = self._hidden()
+        return [built(Finding, f.as_json()) for f in checked.findings if f.lesson not in hidden]
 
     def verify(self, *ids: str, fix: str | None = None) -> Sequence[Proof]:
         """Prove these lessons, or all, or a fix that has none. This runs the project's tests."""
@@ -96,12 +93,12 @@ class Lessons:
 
         if ids and fix:
             raise LessonsError("both lessons and a fix are named. Give one or the other.")
-        project = self._project().testing_with(self._python)
+        project, hidden = self._project().testing_with(self._python), self._hidden()
         if fix:
             done = verify_fix(project, fix, (), Manner(), lambda _: None)
         else:
             done = verify_lessons(project, Selection(ids), Manner(), None, lambda _: None)
-        results: list[dict[str, Any]] = [verified.as_json() for verified in done.results]
+        results: list[dict[str, Any]] = [v.as_json() for v in done.results if v.name not in hidden]
         return [built(Proof, {**r, "tests": [built(Runs, t) for t in r["tests"]]}) for r in results]
 
     def propose(
@@ -156,6 +153,20 @@ class Lessons:
             text=done.text,
             notes=tuple(done.notes),
         )
+
+    def _base(self) -> Base:
+        from failure_lessons.base.store import Base
+
+        return Base.on_disk(self._project())
+
+    def _hidden(self) -> set[str]:
+        lessons = () if self._sensitive else self._base().lessons
+        return {lesson.id for lesson in lessons if lesson.sensitive}
+
+    def _whole(self, base: Base, lesson: model.Lesson) -> Lesson:
+        from failure_lessons.api.read import discreet, whole
+
+        return built(Lesson, whole(base, lesson) if self._sensitive else discreet(base, lesson))
 
     def _project(self) -> Project:
         """As it is now: an object may outlive a change of branch or of settings."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from failure_lessons.base.store import Base
+from failure_lessons.lesson.links import without_links
 from failure_lessons.lesson.model import Field, Lesson
+from failure_lessons.redact import without_secrets
 
 
 def summary(lesson: Lesson) -> dict[str, object]:
@@ -31,3 +33,18 @@ def whole(base: Base, lesson: Lesson) -> dict[str, object]:
         "sections": dict(lesson.sections),
         "markdown": base.documents[lesson.path].source(lesson),
     }
+
+
+def discreet(base: Base, lesson: Lesson) -> dict[str, object]:
+    """`whole` for a reader elsewhere: with no secret, and no link to a sensitive lesson."""
+    hidden = {(other.path, other.anchor) for other in base.lessons if other.sensitive}
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: cleaned(text) for name, text in value.items()}
+        if not isinstance(value, str):
+            return value
+        lines = without_secrets(value).split("\n")
+        return "\n".join(without_links(line, lesson.path, hidden) for line in lines)
+
+    return {name: cleaned(value) for name, value in whole(base, lesson).items()}

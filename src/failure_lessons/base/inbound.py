@@ -8,7 +8,7 @@ from dataclasses import replace
 from failure_lessons.base.change import Change
 from failure_lessons.base.store import Base
 from failure_lessons.lesson.document import Document
-from failure_lessons.lesson.links import links_in, relative
+from failure_lessons.lesson.links import every_link_in, relative
 
 #: A page and an anchor.
 Place = tuple[str, str]
@@ -34,7 +34,7 @@ def redirected(pages: Iterable[Document], moves: Mapping[Place, Place]) -> dict[
     for page in pages if moves else ():
         text = page.text
         for number, line in page.page.prose():
-            for link in reversed(list(links_in(line, page.path))):
+            for link in reversed(every_link_in(line, page.path)):
                 if new := moves.get((link.path or "", link.anchor)):
                     same = new[0] == link.path
                     file = link.target.partition("#")[0] if same else relative(new[0], page.path)

@@ -12,7 +12,7 @@ from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import Finding
 from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import STANDING_FILES
-from failure_lessons.lesson.model import FORMAT
+from failure_lessons.lesson.model import FORMAT, Lesson
 from failure_lessons.redact import SECRET, redact
 
 
@@ -31,22 +31,36 @@ def _key(finding: Finding) -> tuple[str, ...]:
 
 
 def encode(findings: Iterable[Finding]) -> bytes:
-    keys = sorted(_key(finding) for finding in findings if finding.code != SECRET)
-    rows = ",".join(f"\n    {json.dumps(key)}" for key in keys)
+    return _encoded(_key(finding) for finding in findings if finding.code != SECRET)
+
+
+def _encoded(keys: Iterable[tuple[str, ...]]) -> bytes:
+    rows = ",".join(f"\n    {json.dumps(key)}" for key in sorted(keys))
     return f'{{\n  "format": {FORMAT},\n  "findings": [{rows}\n  ]\n}}\n'.encode()
 
 
 def new_findings(base: Base, findings: Sequence[Finding]) -> list[Finding]:
+    return _beyond(Counter(_known(base)), findings)
+
+
+def inherited(base: Base, gone: Lesson, heir: Lesson) -> dict[str, bytes]:
+    """The baseline after a merge, in which what was known of one lesson is known of the other."""
+    keys = _known(base)
+    moved = [
+        (posixpath.basename(heir.path), heir.id, *k[2:]) if k[1] == gone.id else k for k in keys
+    ]
+    return {baseline_path(base): _encoded(moved)} if moved != keys else {}
+
+
+def _known(base: Base) -> list[tuple[str, ...]]:
     path = baseline_path(base)
     data = base.files.read(path) if path in base.paths else None
     try:
-        rows = json.loads(data)["findings"] if data else ()
-        known = Counter(_today(base, rows))
+        return list(Counter(_today(base, json.loads(data)["findings"] if data else ())).elements())
     except (ValueError, LookupError, TypeError):
         raise LessonsError(
             f"{path} is damaged. Restore it, or record it anew with `lessons init --baseline`."
         ) from None
-    return _beyond(known, findings)
 
 
 def _today(base: Base, rows: Sequence[Sequence[str]]) -> Iterator[tuple[str, ...]]:

@@ -71,6 +71,7 @@ AUDIT_CODES = {
     "quarantined": WARNING,
     "recurred": WARNING,
     "draft-waiting": WARNING,
+    "export-withdrawn": ERROR,
 }
 _SEVERITIES = CODES | GUARD_CODES | AUDIT_CODES
 _IGNORE = re.compile(r"<!-- *lessons:ignore +([a-z][a-z, -]*)")

@@ -12,6 +12,8 @@ from urllib.parse import quote, unquote
 from failure_lessons.lesson import inline
 from failure_lessons.lesson.model import Lesson
 
+_OTHER = re.compile(r"""^ {0,3}\[[^\]^]{1,200}\]: +<?([^\s>]+)|<a [^<>]{0,200}?href=["']([^"']+)""")
+
 
 @dataclass(frozen=True)
 class Link:
@@ -30,15 +32,27 @@ def links_in(line: str, page: str) -> Iterator[Link]:
     masked = inline.CODE_SPAN.sub(lambda span: "x" * len(span[0]), line)
     for found in inline.LINK.finditer(masked):
         start, end = found.span("angled" if found["angled"] is not None else "target")
-        target = line[start:end]
-        file, _, anchor = target.partition("#")
-        path: str | None = None
-        if not re.match(r"[A-Za-z][\w+.-]*:|//", file):
-            file = unquote(file.partition("?")[0])
-            joined = posixpath.join(posixpath.dirname(page), file) if file else page
-            path = posixpath.normpath(joined).lstrip("/")
-            path = None if path.split("/")[0] == ".." else path
-        yield Link(target, start, end, path, unquote(anchor))
+        yield _link(line, start, end, page)
+
+
+def every_link_in(line: str, page: str) -> list[Link]:
+    """Also the target of a definition, and of an HTML anchor."""
+    others = (
+        _link(line, *found.span(found.lastindex or 0), page) for found in _OTHER.finditer(line)
+    )
+    return sorted([*links_in(line, page), *others], key=lambda link: link.start)
+
+
+def _link(line: str, start: int, end: int, page: str) -> Link:
+    target = line[start:end]
+    file, _, anchor = target.partition("#")
+    path: str | None = None
+    if not re.match(r"[A-Za-z][\w+.-]*:|//", file):
+        file = unquote(file.partition("?")[0])
+        joined = posixpath.join(posixpath.dirname(page), file) if file else page
+        path = posixpath.normpath(joined).lstrip("/")
+        path = None if path.split("/")[0] == ".." else path
+    return Link(target, start, end, path, unquote(anchor))
 
 
 @lru_cache(maxsize=1024)
@@ -48,13 +62,19 @@ def relative(path: str, page: str) -> str:
     return re.sub(r"[^\w./~-]", lambda character: quote(character[0], safe=""), target)
 
 
-def moved_links(line: str, old: str, new: str, hidden: Container[tuple[str, str]] = ()) -> str:
-    """A line of the page `old`, to stand on `new`. Links to the `hidden` headings are taken out."""
-    for link in reversed(list(links_in(line, old))):
+def without_links(line: str, page: str, hidden: Container[tuple[str, str]]) -> str:
+    """A line without its links to sensitive lessons, whose labels are their titles."""
+    for link in reversed(list(links_in(line, page))):
         if (link.path, link.anchor) in hidden:
             whole = next(m for m in inline.LINK.finditer(line) if m.end() > link.start)
             line = f"{line[: whole.start()]}(a sensitive lesson){line[whole.end() :]}"
-        elif link.path is not None:
+    return line
+
+
+def moved_links(line: str, old: str, new: str) -> str:
+    """A line of the page `old`, to stand on `new`."""
+    for link in reversed(every_link_in(line, old)):
+        if link.path is not None:
             anchor = link.target.partition("#")[2]
             target = ("" if link.path == new and anchor else relative(link.path, new)) + (
                 anchor and f"#{anchor}"

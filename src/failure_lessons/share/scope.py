@@ -15,4 +15,6 @@ def globs(lesson: Lesson) -> list[str]:
     words = (word.rstrip(".") for word in _GLOB.findall(lesson.fields.get(Field.APPLIES_TO, "")))
     stated = [word for word in words if re.search(r"[*/]|\.[A-Za-z]\w*$", word)]
     found = (path.removeprefix("./") for path in stated or lesson.code_paths)
-    return list(dict.fromkeys(path + "**" * path.endswith("/") for path in found))
+    # People write `*.py` for such files in any folder, as in .gitignore.
+    anywhere = ("**/" + path if re.match(r"\*(?!\*)[^/]*$", path) else path for path in found)
+    return list(dict.fromkeys(path + "**" * path.endswith("/") for path in anywhere))

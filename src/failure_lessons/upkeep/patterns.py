@@ -60,6 +60,9 @@ def _with_part(page: Document, pattern: Heading, label: str, text: str) -> Docum
     end = page.content_end(pattern.end, _end(page, pattern))
     slot = next((s for name, s in labels(page.page, pattern.end, end) if name == label), None)
     start, stop = (slot.start, page.content_end(slot.start, slot.end)) if slot else (end, end)
+    if slot and label == SEEN_IN:
+        old = " ".join(page.text.lines[start:stop])[len(slot.label) :].strip()
+        text = old if text in old else f"{old}, {text}"
     line = f"{slot.label if slot else f'- **{label}:**'} {text}"
     return replace(page, text=page.text.splice(start, stop, [line]))
 

@@ -21,6 +21,8 @@ def supersede(base: Base, old: Lesson, new: Lesson, reason: str | None) -> Chang
         raise LessonsError(f"{old.id} cannot supersede itself. Name another lesson with --by.")
     if new.superseded:
         raise LessonsError(f"{new.id} is itself superseded. Name the lesson that replaced it.")
+    if not new.in_force:
+        raise LessonsError(f"{new.id} is quarantined or expired. Put it back in force first.")
     subject = f'docs: supersede failure lesson "{old.title}"'
     if old.superseded and _links(old, Section.STATUS, new):
         return Change(subject)

@@ -9,6 +9,7 @@ from failure_lessons.base.change import Change
 from failure_lessons.base.inbound import Place, redirected
 from failure_lessons.base.store import Base, load
 from failure_lessons.capture.recurrence import restated
+from failure_lessons.checks import baseline
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import files_mentioning
 from failure_lessons.lesson import relinking
@@ -33,8 +34,11 @@ def merge(base: Base, kept: Lesson, other: Lesson) -> tuple[Change, list[str]]:
     """The change, and what the user should know of it."""
     if kept.id == other.id:
         raise LessonsError(f"both names mean {kept.id}. Name two lessons.")
-    if not kept.in_force and other.in_force:
-        raise LessonsError(f"{kept.id} is out of force. Name {other.id} first, to keep that one.")
+    if kept.in_force != other.in_force:
+        raise LessonsError(
+            f"{other.id if kept.in_force else kept.id} is out of force, and the other is not. "
+            "Put it back in force first, or use `lessons supersede`."
+        )
     source = base.documents[other.path]
     files, notes, proof = _defects(base, kept, other)
     edit = Edit(
@@ -55,6 +59,7 @@ def merge(base: Base, kept: Lesson, other: Lesson) -> tuple[Change, list[str]]:
     if _is_empty(pages[other.path]):
         files[other.path], moves[other.path, ""] = None, there
     files |= redirected(_pages_linking(base.changed(files), other), moves)
+    files |= baseline.inherited(base, other, kept)
     if other.rule and kept.rule and other.rule != kept.rule:
         notes.append(f'The rule of {other.id} is kept under "{_HEADING}", and is not enforced.')
     return Change(f'docs: merge failure lesson "{other.title}" into "{kept.title}"', files), notes

@@ -53,7 +53,7 @@ def _calls(program: str, arguments: _Arguments, request: Request) -> Export:
         said = arguments(
             f"Rule: {rule}" if rule[:1] == "-" else rule, _origin(lesson), request.variant
         )
-        identity = hashlib.sha256(f"{program} {rule}".encode()).hexdigest()[:32]
+        identity = hashlib.sha256(f"{program} {said[0]} {rule}".encode()).hexdigest()[:32]
         timeout = min(_TIMEOUT, project.settings.timeout)
         calls.append(Call(lesson.id, (program, *said), identity, timeout))
     fresh = {c.identity: c for c in calls if not _receipt(project.repo, c).exists()}

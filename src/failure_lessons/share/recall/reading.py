@@ -12,6 +12,7 @@ from failure_lessons.git.files import ChangedFiles, WorkingFiles
 from failure_lessons.lesson.document import INDEX
 from failure_lessons.lesson.inline import CODE_SPAN, span_text
 from failure_lessons.lesson.model import FORMAT, Layout, Lesson, Section, Status
+from failure_lessons.redact import without_secrets
 from failure_lessons.share.recall.card import Card
 from failure_lessons.share.recall.place import Place
 from failure_lessons.share.recall.signatures import flattened
@@ -56,8 +57,8 @@ def _card(lesson: Lesson) -> Card:
     names = (re.findall(r"\w+", ref.name or "") for ref in lesson.code)
     return Card(
         id=lesson.id,
-        title=lesson.title,
-        rule=lesson.rule,
+        title=without_secrets(lesson.title),
+        rule=lesson.rule and without_secrets(lesson.rule),
         path=lesson.path,
         line=lesson.line,
         anchor=lesson.anchor,

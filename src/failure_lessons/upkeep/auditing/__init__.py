@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import judged
-from failure_lessons.upkeep.auditing import moves, standing
+from failure_lessons.upkeep.auditing import leaks, moves, standing
 from failure_lessons.upkeep.auditing.concern import Concern
 
 _AUDITS: tuple[Callable[[Base], Iterable[Concern]], ...] = (
@@ -17,6 +17,7 @@ _AUDITS: tuple[Callable[[Base], Iterable[Concern]], ...] = (
     standing.retired,
     standing.recurrences,
     standing.drafts,
+    leaks.withdrawn,
 )
 
 

@@ -23,7 +23,7 @@ class Concern:
         return cls.of(Finding.on(lesson, line, code, said), *words)
 
     @classmethod
-    def of(cls, finding: Finding, *words: str) -> Concern:
-        command = shlex.join(["lessons", *words])
+    def of(cls, finding: Finding, *words: str, program: str = "lessons") -> Concern:
+        command = shlex.join([program, *words])
         said = f"{finding.message}; run `{command}`"
         return cls(Finding(finding.path, finding.line, finding.code, said, finding.lesson), command)

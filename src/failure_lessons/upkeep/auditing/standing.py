@@ -20,6 +20,14 @@ from failure_lessons.upkeep.auditing.concern import Concern
 from failure_lessons.upkeep.versions import versions
 
 _OVERLAP = 0.6
+#: For the reasons that another run would only repeat.
+_MENDS = {
+    **dict.fromkeys(
+        ("bad-defect", "defect-stale", "empty-revert", "no-history", "test-changed"),
+        ("link", "--defect", "FILE"),
+    ),
+    "import-only": ("link", "--test", "TEST"),
+}
 
 
 def proofs(base: Base) -> Iterator[Concern]:
@@ -40,7 +48,8 @@ def proofs(base: Base) -> Iterator[Concern]:
             linked = lesson.fix or base.files.exists(base.project.defect_path(name))
             said = f"its proof is {proof}" if proof else "its test was never proven"
             if not (proof and proof.reason and lesson.accepts(proof.reason)):
-                step = again if linked else ("link", name)
+                mend = _MENDS.get((proof and proof.reason) or "")
+                step = (mend[0], name, *mend[1:]) if mend else again if linked else ("link", name)
                 yield Concern.on(lesson, Field.PROOF, "proof-missing", said, *step)
         elif proof.at is At.FIX:
             said = (
@@ -101,7 +110,7 @@ def recurrences(base: Base) -> Iterator[Concern]:
             continue
         said = f"it recurred on {', '.join(days[-5:])}, "
         if reopened:
-            said, step = said + "and is not fixed again", ["learn", "--update", lesson.id]
+            said, step = said + "and awaits a new fix", ["learn", "REV", "--update", lesson.id]
         else:
             said += "under the rule as it still reads"
             step = ["edit", lesson.id, "--set", "Prevention rule=..."]

@@ -11,7 +11,7 @@ from failure_lessons.lesson.blocks import scan
 from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.escaping import escape
 from failure_lessons.lesson.inline import code, literal, plain
-from failure_lessons.lesson.links import moved_links, relative
+from failure_lessons.lesson.links import moved_links, relative, without_links
 from failure_lessons.lesson.model import NOT_RECORDED, Lesson, Section
 from failure_lessons.redact import redact
 from failure_lessons.share.export.rules.wording import fragment, inert, is_proven
@@ -54,7 +54,8 @@ class Quoted:
         lines = redact(whole).split("\n")
         hidden = {(le.path, le.anchor) for le in self.base.lessons if le.sensitive}
         for number, line in scan(list(lines)).prose():
-            lines[number] = moved_links(line, self.lesson.path, self.page, hidden)
+            line = without_links(line, self.lesson.path, hidden)
+            lines[number] = moved_links(line, self.lesson.path, self.page)
         return "\n".join(escape("\n".join(lines), 2))
 
     def brief(self, section: Section) -> str:
