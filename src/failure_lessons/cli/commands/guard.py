@@ -8,7 +8,7 @@ import click
 from failure_lessons.api.guard import guard
 from failure_lessons.checks.findings import ERROR
 from failure_lessons.cli import options
-from failure_lessons.cli.commands.check import print_findings
+from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import counted, note
 from failure_lessons.config.project import Project
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from functools import partial
 from failure_lessons.code.statements.model import ELSE, END, TOKEN, Body, Routine, Statement
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FIELD = re.compile(r"\{([^{}]*)\}")
 _BLOCKS = {"body": (), "handlers": (), "cases": (), "orelse": ELSE, "finalbody": ("finally",)}
 
 
@@ -94,4 +96,9 @@ def _statements(node: ast.AST, *, nested: bool) -> Iterator[Statement]:
 
 
 def _tokens(node: ast.AST) -> tuple[str, ...]:
-    return tuple(TOKEN.findall(ast.unparse(node)))
+    """What an f-string fills in is code, and follows its text."""
+    tokens = []
+    for token in TOKEN.findall(ast.unparse(node)):
+        fields = _FIELD.findall(token) if token.startswith(("f'", 'f"')) else []
+        tokens += [_FIELD.sub("{}", token) if fields else token, *TOKEN.findall(" ".join(fields))]
+    return tuple(tokens)

@@ -15,24 +15,27 @@ from failure_lessons.upkeep.guarding.difference import Difference
 from failure_lessons.upkeep.guarding.linked_tests import CHANGED, DELETED, SKIPPED, LinkedTests
 from failure_lessons.upkeep.guarding.patches import FilePatch, read_patch
 from failure_lessons.upkeep.guarding.related import Related, Touch
+from failure_lessons.upkeep.guarding.sieve import Sieve
 from failure_lessons.upkeep.guarding.watched import Watched, watched
 
 RETURNED, RELATED = "defect-returned", "related-code"
 _ACCEPT = "add `- **Accepted:** {code}: WHY` to the lesson in {page}"
 _STEPS = {
-    RETURNED: f"If that is intended, run `lessons quarantine {{id}}`, or {_ACCEPT}.",
+    RETURNED: f"If that is intended, run `lessons quarantine {{id}} --reason WHY`, or {_ACCEPT}.",
     DELETED: "If another test takes its place, run `lessons link {id} --remove-test OLD --test "
     f"NEW`; if none does, {_ACCEPT}.",
     SKIPPED: f"If that is intended, {_ACCEPT}.",
     CHANGED: "Once it is committed, run `lessons verify {id}`.",
 }
-_RESTORE = "If that is intended, keep the lesson and run `lessons quarantine {id}`."
+_PART = "changes the fix"
+_RESTORE = "If that is intended, keep the lesson and run `lessons quarantine {id} --reason WHY`."
 
 
 class Inspection:
     def __init__(self, difference: Difference) -> None:
         self._difference = difference
         self._defects = Defects(difference)
+        self._sieve = Sieve(difference)
         self._tests = LinkedTests(difference)
         self._related = Related(difference)
         self._patches = self._stored_patches()
@@ -45,10 +48,11 @@ class Inspection:
             back = self._returned(one)
             own = list(self._wrongs(one, back))
             found += own
+            if one.in_hand:
+                continue
             if back and not back.certain:
-                what = "changes the fix, and may bring back the defect,"
-                reminders += ((-1, f) for f in _said(one, RELATED, back.path, back.line, what))
-            elif not (own or one.in_hand) and (touch := self._related.touch(one.lesson)):
+                reminders += ((-1, f) for f in _said(one, RELATED, back.path, back.line, _PART))
+            elif not own and (touch := self._related.touch(one.lesson)):
                 reminders += ((touch.distance, f) for f in _reminder(one, touch))
         found.sort(key=lambda f: (f.severity != ERROR, f.code != RETURNED, f.path, f.line))
         return found, [finding for _, finding in sorted(reminders, key=lambda pair: pair[0])]
@@ -70,8 +74,11 @@ class Inspection:
         folder = f"{difference.project.directory}/defects"
         written = [c.path for c in difference.changes if c.path.startswith(folder + "/")]
         old = difference.before.read_all(difference.before.under(folder))
-        for path, data in (*old.items(), *difference.after.read_all(written).items()):
-            if self._defects.may_return(patch := read_patch(data)):
+        stored = (*old.items(), *difference.after.read_all(written).items())
+        patches = [(path, read_patch(data)) for path, data in stored]
+        difference.before.read_all(f.path for _, p in patches if self._sieve.echo(p) for f in p)
+        for path, patch in patches:
+            if self._sieve.may_return(patch):
                 found.setdefault(path, []).append(patch)
         return found
 
@@ -83,6 +90,7 @@ class Inspection:
         found = (
             self._defects.returned(patch, path, lambda: self._tests.words(one.lesson))
             for patch in patches
+            if any(map(self._sieve.is_near, patch))
         )
         return max(filter(None, found), key=lambda back: back.certain, default=None)
 

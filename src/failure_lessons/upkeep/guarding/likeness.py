@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from failure_lessons.code.statements.model import ELSE, END, Body, Routine, Tokens, is_string
 
@@ -13,6 +14,15 @@ _SAME_ROUTINE = 0.7
 
 def counted(body: Body) -> Counter[Tokens]:
     return Counter(s.tokens for s in body.statements if s.tokens not in (END, ELSE))
+
+
+def listed(body: Body) -> list[Tokens]:
+    return [statement.tokens for statement in body.statements]
+
+
+def order(body: Body) -> Counter[tuple[Tokens, Tokens]]:
+    """Each statement with the one that follows it."""
+    return Counter(pairwise([(), *listed(body), ()]))
 
 
 def tokens_in(statements: Counter[Tokens]) -> Counter[str]:
@@ -46,15 +56,15 @@ def named_as(body: Body, model: Body) -> Body:
     own, theirs = body.locals - model.locals, model.locals - body.locals
     if not own or not theirs:
         return body
-    votes: Counter[tuple[str, str]] = Counter()
-    sides = [
-        [(token, "_" if token in names else token) for s in b.statements for token in s.tokens]
-        for b, names in ((body, own), (model, theirs))
-    ]
-    ours, other_side = ([mask for _, mask in side] for side in sides)
-    for i, j, size in SequenceMatcher(None, ours, other_side, False).get_matching_blocks():
-        pairs = ((sides[0][i + n][0], sides[1][j + n][0]) for n in range(size))
-        votes.update(pair for pair in pairs if pair[0] in own and pair[1] in theirs)
+    ours, other_side = listed(body), listed(model)
+    masked = [shape(t, own) for t in ours], [shape(t, theirs) for t in other_side]
+    votes = Counter(
+        (name, other)
+        for i, j, size in SequenceMatcher(None, *masked, autojunk=False).get_matching_blocks()
+        for n in range(size)
+        for name, other in zip(ours[i + n], other_side[j + n], strict=True)
+        if name in own and other in theirs
+    )
     names: dict[str, str] = {}
     for (name, other), _ in votes.most_common():
         if name not in names and other not in names.values():

@@ -44,8 +44,7 @@ class LinkedTests:
 
     def harms(self, watched: Watched) -> Iterator[tuple[str, Harm]]:
         """Each linked test that comes to harm. One that the lesson trades for another does not."""
-        kept = watched.new.tests if watched.new and watched.new.tests else watched.lesson.tests
-        references = kept or (watched.old.tests if watched.old else ())
+        references = (watched.lesson.tests or watched.old.tests) if watched.old else ()
         for test in dict.fromkeys(test for ref in references for test in self._ids(ref)):
             if harm := self._harm(test):
                 yield test, harm
@@ -117,9 +116,10 @@ class LinkedTests:
         text = self._difference.after.read(path) or b""
         last = re.escape(encode(_last(name)))
         declared = rb"(?:(?:def|func|fn) " + last + rb"\b|\(\s*[\"'`]" + last + rb"[\"'`],)"
-        remark = re.search(rb"(?:(?:#|//)[^\n]*?|(?:/\*|\"\"\")(?s:.*?))" + declared, text)
-        if remark:
-            return Harm(SKIPPED, path, text.count(b"\n", 0, remark.end()) + 1, "comments out {}")
+        written = [text.count(b"\n", 0, found.start()) + 1 for found in re.finditer(declared, text)]
+        live = [s.line for own, s in standings(path, text).items() if _last(own) == _last(name)]
+        if len(written) > len(live):
+            return Harm(SKIPPED, path, min(written, key=lambda n: n in live), "comments out {}")
         return Harm(DELETED, path, min(line, text.count(b"\n") or line), "deletes {}")
 
     def _by_text(self, path: str, name: str) -> Harm | None:

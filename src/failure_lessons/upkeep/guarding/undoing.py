@@ -6,31 +6,23 @@ and after the change. All four go by the names that the variables had before the
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import pairwise
 
-from failure_lessons.code.statements.model import Body, Tokens, is_string
+from failure_lessons.code.statements.model import END, Body, Tokens
 from failure_lessons.upkeep.guarding.likeness import (
     counted,
+    listed,
     named_as,
+    order,
     ratio,
     token_edits,
     tokens_in,
     unworded,
 )
+from failure_lessons.upkeep.guarding.rest import FILLER, Rest
 
-#: The tokens with which code decides something, and so could guard against a bug.
-DECIDING = frozenset(
-    {"if", "unless", "while", "match", "switch", "and", "or", "&&", "||", "?", "??", "?."}
-    | {"assert", "raise", "throw", "==", "!=", "===", "!==", "<=", ">="}
-)
-#: These guard code that they do not name.
-_ENCLOSING = frozenset({"try", "except", "catch", "rescue", "finally", "with", "defer", "@"})
-_FILLER = frozenset({"=", ":=", "(", ")", ",", ":", "return", "const", "let", "var"})
-_REPORTS = re.compile(r"(?i)(?:self\.|this\.)?_?(?:e?print\w*|log(?:ger|ging)?|console|fmt)[.(!]")
 _SAME_STATEMENT = 0.7
 
 
@@ -38,7 +30,7 @@ class Undoing:
     def __init__(self, fixed: Body, broken: Body, before: Body, after: Body) -> None:
         self._fixed = named_as(fixed, before)
         self._broken = named_as(named_as(broken, fixed), before)
-        self._before, self._after = before, named_as(after, before)
+        self._before, self._after = before, named_as(named_as(after, before), self._broken)
         self._was, self._is = counted(before), counted(self._after)
         self._lost, self._gained = self._was - self._is, self._is - self._was
         fixed_has, broken_has = counted(self._fixed), counted(self._broken)
@@ -55,14 +47,14 @@ class Undoing:
             for own in (self._all_good, self._all_bad)
         )
         self._reordered = not self.good and not self._bad
-        self.matters |= self._reordered and _order(self._fixed) != _order(self._broken)
+        self.matters |= self._reordered and order(self._fixed) != order(self._broken)
         self.locals = before.locals | self._after.locals | self._fixed.locals
 
     @cached_property
     def stands(self) -> bool:
         """Whether the fix can be seen before the change."""
         if self._reordered:
-            return bool((_order(self._fixed) - _order(self._broken)) & _order(self._before))
+            return bool((order(self._fixed) - order(self._broken)) & order(self._before))
         return bool(self._standing) if self.good else bool(self._absent)
 
     @cached_property
@@ -73,28 +65,27 @@ class Undoing:
     @cached_property
     def complete(self) -> bool:
         """Whether all of it is undone, with nothing else done that could make up for that."""
-        if _tokens(self._after) == _tokens(self._broken):
-            return _tokens(self._before) != _tokens(self._broken)
+        if listed(self._after) == listed(self._broken):
+            return listed(self._before) != listed(self._broken)
         return self.stands and self._is_undone() and not self._is_made_up_for()
 
     @property
     def line(self) -> int:
         """Where the old code is back, or else where the fix was."""
-        after = self._after.statements
-        differing = (new for old, new in zip(self._before.statements, after, strict=False))
-        pairs = zip(differing, self._before.statements, strict=False)
-        back = [s for s in after if s.tokens in self._returned.values() and not s.declares]
-        gone = [n for n, s in enumerate(self._before.statements) if s.tokens in self._taken_out]
-        following = self._before.statements[gone[-1] + 1 :] if gone else ()
-        kept = (s for old in following if old.tokens in self._is for s in after if s[0] == old[0])
-        first = (new for new, old in pairs if new.tokens != old.tokens)
-        return next((s.line for found in (back, kept, first, after) for s in found), 1)
+        before, after = self._before.statements, self._after.statements
+        back = [s.line for s in after if s.tokens in self._returned.values() and not s.declares]
+        gone = next((n for n, s in enumerate(before) if s.tokens in self._taken_out), 0)
+        steps = SequenceMatcher(None, listed(self._before), listed(self._after), False)
+        places = (at for tag, _, end, at, _ in steps.get_opcodes() if tag != "equal" and end > gone)
+        at = min(next(places, 0), len(after) - 1)
+        return back[0] if back else after[at].line if after else 1
 
     @cached_property
     def own_tokens(self) -> frozenset[str]:
         """What the fix says, and the broken code does not."""
         added = tokens_in(self._all_good) - tokens_in(self._all_bad)
-        return frozenset(added.keys() - _FILLER - self.locals - {"."})
+        own = frozenset(added.keys() - FILLER - self.locals - {".", "_"})
+        return frozenset(token for token in own if not token[0].isdigit()) or own
 
     @cached_property
     def _standing(self) -> dict[Tokens, Tokens]:
@@ -135,77 +126,32 @@ class Undoing:
         )
 
     def _is_undone(self) -> bool:
+        """Neighbours count too, as the same statement in another place is another matter."""
+        fixed, broken, before, after = map(
+            order, (self._fixed, self._broken, self._before, self._after)
+        )
+        remaining = ((fixed - broken) & before) - (before - after)
         if self._reordered:
-            fixed, broken, before, after = map(
-                _order, (self._fixed, self._broken, self._before, self._after)
-            )
-            is_back = not (broken - fixed) - (after - before)
-            return is_back and not ((fixed - broken) & before) - (before - after)
+            wanted = {pair for pair in broken - fixed if set(pair) - {(), END}}
+            return not remaining and bool(wanted) and wanted <= (after - before).keys()
         if any(bad not in self._returned for bad in self._absent):
             return False
-        if not self.good:  # the same statement is another matter in another place
-            places = _order(self._broken) & (_order(self._after) - _order(self._before))
-            return any(tokens in self._bad for pair in places for tokens in pair)
+        if not self.good:
+            return any(t in self._bad for pair in broken & (after - before) for t in pair)
         standing = {good: now for good, now in self._standing.items() if good in self.good}
         return (
             2 * len(standing) >= len(self.good)
             and bool(self._absent or not self._bad)
+            and not any(tokens in self.good for pair in remaining for tokens in pair)
             and all(
                 self._lost[now] >= min(self.good[t], self._was[now]) for t, now in standing.items()
             )
         )
 
     def _is_made_up_for(self) -> bool:
-        """Whether the rest of the change may do the fix's work, or do away with the need."""
         back = Counter({new: self._all_bad[bad] for bad, new in self._returned.items()})
-        gained, lost = _acting(self._gained - back), _acting(self._lost - self._taken_out)
-        extra, missing = tokens_in(gained) - tokens_in(lost), tokens_in(lost) - tokens_in(gained)
         signature = {s.tokens for s in self._before.statements if s.declares}
-        rest = Counter(
-            {t: n for t, n in (self._was - self._taken_out).items() if t not in signature}
-        )
-        if 3 * missing.total() > tokens_in(rest + back).total() or _ENCLOSING & extra.keys():
-            return True
-        subjects = self._subjects(gained)
-        return any(
-            token in extra and (token in DECIDING or token in self.own_tokens or is_called)
-            for tokens in gained
-            if subjects.intersection(tokens) or not subjects or _is_bare_call(tokens)
-            for token, is_called in _with_calls(tokens)
-        ) or any(
-            token in missing and not (token in _FILLER or token in self.locals or _is_value(token))
-            for tokens in lost
-            if subjects.intersection(tokens)
-            for token in tokens
-        )
-
-    def _subjects(self, gained: Counter[Tokens]) -> set[str]:
-        """The variables that the fix is about, and those that the change derives from them."""
-        said = tokens_in(self._all_good + self._all_bad + self._taken_out).keys()
-        names = said & self.locals or {t for t in said - DECIDING - _FILLER if t.isidentifier()}
-        return names.union(*(self.locals & set(t) for t in gained if names.intersection(t)))
-
-
-def _tokens(body: Body) -> list[Tokens]:
-    return [statement.tokens for statement in body.statements]
-
-
-def _order(body: Body) -> Counter[tuple[Tokens, Tokens]]:
-    return Counter(pairwise([(), *_tokens(body), ()]))
-
-
-def _acting(statements: Counter[Tokens]) -> Counter[Tokens]:
-    """Without those that only print or log."""
-    return Counter({t: n for t, n in statements.items() if not _REPORTS.match("".join(t[:4]))})
-
-
-def _with_calls(tokens: Tokens) -> Iterator[tuple[str, bool]]:
-    return ((t, after in ("(", "!") and t.isidentifier()) for t, after in pairwise((*tokens, "")))
-
-
-def _is_bare_call(tokens: Tokens) -> bool:
-    return tokens[-2:] == ("(", ")") and not _FILLER.intersection(tokens[:-2])
-
-
-def _is_value(token: str) -> bool:
-    return is_string(token) or token[0].isdigit()
+        kept = Counter({t: n for t, n in self._was.items() if t not in signature})
+        rest = Rest(self._gained - back, self._lost - self._taken_out, self.locals)
+        said = tokens_in(self._all_good + self._all_bad + self._taken_out)
+        return rest.rewrites(kept - self._taken_out + back) or rest.bears_on(said, self.own_tokens)
