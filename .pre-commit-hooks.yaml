@@ -1,4 +1,4 @@
-# All three always run: a commit that only deletes a linked test changes no lesson file.
+# All of them always run: a commit that only deletes a linked test changes no lesson file.
 - id: lessons-index
   name: lessons index
   description: Bring the index, the rules and the test map up to date.
@@ -17,6 +17,18 @@
   pass_filenames: false
   always_run: true
   stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
+
+# Git runs no commit hook for `git revert`, so this one judges a push as well.
+- id: lessons-guard
+  name: lessons guard
+  description: Stop a change that brings a known bug back, or deletes or skips its test.
+  entry: lessons guard
+  language: python
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
 
 - id: lessons-verify

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 from harness import ROOT, Repo, require_program
-from stories import FIXED, INDEX, TESTS, TOPIC, VACUOUS_TESTS, fix, learn, start
+from stories import BUGGY, FIXED, INDEX, RULE, TESTS, TOPIC, VACUOUS_TESTS, fix, hook, learn, start
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,16 @@ def test_the_plain_hook_keeps_the_one_that_was_there(learned, existing):
     assert "missing-test" in learned.run("git", "commit", "-m", "Drop it").err
 
 
+def test_an_older_plain_hook_gains_guard(learned):
+    file = hook(learned, "lessons check --staged --quiet || exit $?  # failure-lessons\ntrue")
+    learned.lessons("init", "--hooks")
+    _, ours, theirs = file.read_text().splitlines()
+    assert (ours.count("check --staged"), theirs) == (1, "true")
+    learned.write({"stats.py": BUGGY})
+    refused = learned.run("git", "commit", "-am", "Simplify")
+    assert (refused.code, refused.err[:27]) == (1, "stats.py:2: defect-returned")
+
+
 def test_through_pre_commit(repo, tmp_path):
     """One story, as installing the hooks' environment is slow."""
     published = Repo.create(tmp_path / "published")
@@ -34,7 +44,7 @@ def test_through_pre_commit(repo, tmp_path):
         shutil.copytree(ROOT / name, published.path / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, published.path)
-    ours = [{"id": f"lessons-{name}"} for name in ("index", "check", "verify")]
+    ours = [{"id": f"lessons-{name}"} for name in ("index", "check", "guard", "verify")]
     tidiers = [
         {"id": name, "name": name, "entry": name, "language": "system", "types": ["text"]}
         for name in ("trailing-whitespace-fixer", "end-of-file-fixer")
@@ -61,6 +71,13 @@ def test_through_pre_commit(repo, tmp_path):
     repo.git("rm", "-q", TESTS)
     assert "missing-test" in repo.run("git", "commit", "-m", "Drop the test").err
     repo.git("reset", "-q", "--hard")
+
+    repo.write({"stats.py": BUGGY})
+    refused = repo.run("git", "commit", "-am", "Simplify")
+    assert (refused.code, "stats.py:2: defect-returned" in refused.err) == (1, True)
+    repo.write({"stats.py": FIXED.replace("sum(values)", "sum(values, 0)")})
+    reminded = repo.run("git", "commit", "-am", "Start from 0")
+    assert (reminded.code, RULE in reminded.err) == (0, True)
 
     repo.git("mv", TESTS, "tests/test_mean.py")
     assert repo.run("git", "commit", "-m", "Rename the test").code == 1

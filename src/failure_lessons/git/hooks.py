@@ -15,6 +15,7 @@ from failure_lessons.git.repository import Repository
 _MARK = b"# failure-lessons"
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k)?sh\b[^\n]*\n")
 _KEPT = "pre-commit.before-lessons"
+_GATES = ("check --staged --quiet", "guard")
 
 
 def _program(local: bool) -> str:
@@ -29,7 +30,8 @@ def install_hook(repo: Repository, folder: str) -> Path:
     place = hook.parent.resolve()
     local = place.is_relative_to(repo.common_dir) or not place.is_relative_to(repo.top)
     where = f" -C {shlex.quote(folder)}" if folder and place.is_relative_to(repo.top) else ""
-    line = encode(f"{_program(local)}{where} check --staged --quiet || exit $?  ") + _MARK + b"\n"
+    gates = " && ".join(f"{_program(local)}{where} {gate}" for gate in _GATES)
+    line = encode(f"{gates} || exit $?  ") + _MARK + b"\n"
     old = hook.read_bytes() if hook.exists() else b"#!/bin/sh\n"
     active = not hook.exists() or hook.stat().st_mode & stat.S_IXUSR or sys.platform == "win32"
     if _MARK in old:
