@@ -53,4 +53,4 @@ def test_links_lead_somewhere(page):
         if link.path:
             assert (ROOT / link.path).exists(), link.target
         if link.path and link.anchor:
-            assert link.anchor in Document(link.path, Text.of(read(link.path))).anchors.values()
+            assert link.anchor in Document(link.path, Text(read(link.path))).anchors.values()

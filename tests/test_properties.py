@@ -54,7 +54,7 @@ def test_a_written_lesson_reads_back_the_same(empty, title, sections):
 @given(st.sampled_from(list(Section)), texts, st.sampled_from(["\n", "\r\n"]))
 def test_an_edit_changes_nothing_else(section, text, newline):
     source = page(written("First"), written("Last")).decode().replace("\n", newline)
-    before = Document(HARBOUR, Text.of(source))
+    before = Document(HARBOUR, Text(source))
     old = before.lessons[0]
     after = apply_edit(before, old, Edit(sections={section: text}))
     assert after.lessons[0].sections == {**old.sections, section: text}

@@ -85,7 +85,7 @@ def _replaced(document: Document, lesson: Lesson, draft: Draft) -> Document:
         raise LessonsError(
             f"{lesson.id} has changed meanwhile. `lessons review {draft.id}` shows your text."
         )
-    lines = Text.of((draft.text or "").lstrip("\r\n")).lines
+    lines = Text((draft.text or "").lstrip("\r\n")).lines
     changed = replace_lesson(document, lesson, lines)
     edited = next((found for found in changed.lessons if found.line == lesson.line), None)
     if edited is None or len(changed.lessons) < len(document.lessons):

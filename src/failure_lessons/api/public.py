@@ -17,6 +17,7 @@ from failure_lessons.api.values import (
     Runs,
     built,
 )
+from failure_lessons.config.place import Place
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 
@@ -82,9 +83,9 @@ class Lessons:
         """What is wrong with the lessons on disk. `strict` ignores the baseline."""
         from failure_lessons.api.check import check
 
-        checked = check(self._project(), (), staged=False, strict=strict)
+        checked = check(Place.of(self._project()), (), staged=False, strict=strict)
         hidden = self._hidden()
-        return [built(Finding, f.as_json()) for f in checked.findings if f.lesson not in hidden]
+        return [f for f in checked.findings if f.lesson not in hidden]
 
     def verify(self, *ids: str, fix: str | None = None) -> Sequence[Proof]:
         """Prove these lessons, or all, or a fix that has none. This runs the project's tests."""

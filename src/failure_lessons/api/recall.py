@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from failure_lessons.api.values import Match
+from failure_lessons.config.place import Place
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.share.recall import wording
 from failure_lessons.share.recall.catalogue import Catalogue
-from failure_lessons.share.recall.place import Place
 from failure_lessons.share.recall.ranking import judge
 
 if TYPE_CHECKING:

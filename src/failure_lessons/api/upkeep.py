@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from failure_lessons import checks
-from failure_lessons.api.check import stale_exports
+from failure_lessons.api.checking import stale_exports
 from failure_lessons.api.saving import save
 from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.index.marks import Block

@@ -11,11 +11,18 @@ from failure_lessons.base.index.rows import Listing, read_listings
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import ChangedFiles, Files, StoredFiles, WorkingFiles
-from failure_lessons.lesson.document import INDEX, Document
+from failure_lessons.lesson.document import INDEX, TEST_MAP, Document
 from failure_lessons.lesson.model import Lesson
 from failure_lessons.lesson.text import Text, UnreadableError
 
 MAX_FILE_BYTES = 5 * 2**20
+#: The index and the test map have a line or two for every lesson, and cannot be split.
+_MAX_STANDING_BYTES = 50 * 2**20
+
+
+def too_large(path: str, size: int) -> str | None:
+    limit = _MAX_STANDING_BYTES if path.lower().endswith((INDEX, TEST_MAP)) else MAX_FILE_BYTES
+    return f"it is over the limit of {limit // 2**20} MB a file; split it" if size > limit else None
 
 
 class Base:
@@ -64,7 +71,7 @@ class Base:
                     return "it is a link that leads out of the repository, or nowhere"
             if file.is_file():
                 with file.open("rb") as opened:
-                    return _TOO_LARGE if opened.seek(0, 2) > MAX_FILE_BYTES else None
+                    return too_large(path, opened.seek(0, 2))
         except (OSError, RuntimeError) as error:
             return f"it cannot be opened ({getattr(error, 'strerror', error)})"
         return None
@@ -134,14 +141,13 @@ class Base:
 
 
 _ALIAS = "a link to another page of the directory"
-_TOO_LARGE = f"it is over the limit of {MAX_FILE_BYTES // 2**20} MB a file; split it"
 
 
 @lru_cache(maxsize=4096)
 def load(path: str, data: bytes) -> Document | str:
     """A page, or why it cannot be read. One change looks at most pages several times."""
-    if len(data) > MAX_FILE_BYTES:
-        return _TOO_LARGE
+    if problem := too_large(path, len(data)):
+        return problem
     try:
         return Document(path, Text.decode(data))
     except UnreadableError as error:

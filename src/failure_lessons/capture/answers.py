@@ -137,7 +137,7 @@ def from_json(data: bytes, name: str) -> Answers:
 
 def parsed_json(data: bytes, name: str) -> Any:
     try:
-        return json.loads("".join(Text.decode(data).raw), object_pairs_hook=_once_each)
+        return json.loads(Text.decode(data).source, object_pairs_hook=_once_each)
     except (UnreadableError, ValueError, RecursionError) as error:
         raise LessonsError(f"{name} is not valid JSON: {error}. Mend it and try again.") from None
 

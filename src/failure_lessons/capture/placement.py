@@ -115,7 +115,7 @@ def with_new_lesson(base: Base, path: str, edit: Edit, *, topic_named: bool) -> 
         fields={name.value: value for name, value in fields.items()},
         sections={n.value: "\n".join(escape(text, section_level)) for n, text in sections.items()},
     )
-    alone = Document(path, Text.of(text))
+    alone = Document(path, Text(text))
     if len(alone.lessons) != 1:
         raise LessonsError("the template lesson.md.j2 does not give one lesson. Mend or remove it.")
     # What a project's template leaves out is added, so that no answer is lost.

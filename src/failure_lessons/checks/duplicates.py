@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
+from itertools import chain
 
 from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import Finding
@@ -11,7 +12,8 @@ from failure_lessons.lesson.likeness import likeness, words
 from failure_lessons.lesson.model import Lesson
 
 _ALIKE = 0.7
-_MAX_COMPARED = 50
+_SEVERAL = 3
+_MAX_COMPARED = 200
 
 
 def ids(base: Base) -> Iterator[Finding]:
@@ -34,12 +36,18 @@ def near(base: Base) -> Iterator[Finding]:
 def alike(
     lessons: Sequence[Lesson], said: Sequence[Set[str]], least: float
 ) -> Iterator[tuple[Lesson, Lesson]]:
-    """Each lesson with an earlier one like it. Two such share one of their rarest words."""
+    """Each lesson with an earlier one like it.
+
+    Two sets this alike share several of their rarest words, so only those are looked up.
+    """
     uses = Counter(word for own in said for word in own)
     holders: dict[str, list[int]] = defaultdict(list)
     for number, (lesson, own) in enumerate(zip(lessons, said, strict=True)):
-        rarest = sorted(own, key=lambda w: (uses[w], w))[: int(len(own) * (1 - least)) + 1]
-        for other in sorted({n for word in rarest for n in holders[word][-_MAX_COMPARED:]}):
+        needed = int(len(own) * least)
+        rarest = sorted(own, key=lambda w: (uses[w], w))[: len(own) - needed + _SEVERAL]
+        shared = Counter(chain.from_iterable(holders[word][-_MAX_COMPARED:] for word in rarest))
+        enough = min(_SEVERAL, needed)
+        for other in sorted(n for n, count in shared.items() if count >= enough)[-_MAX_COMPARED:]:
             if lessons[other].id != lesson.id and likeness(own, said[other]) >= least:
                 yield lesson, lessons[other]
                 break

@@ -24,10 +24,10 @@ _PLATITUDES = words(
     "thing things think thorough thoroughly time try twice very vigilant watch out we well work "
     "works write you your"
 )
-_PLACEHOLDER = re.compile(
-    r"\{\{ ?[\w. |]{1,60}\}\}|\{%.{1,80}%\}|(?i:\blorem ipsum\b)"
-    r"|^[\s>*_-]*+(?:TODO|TBD|FIXME|XXX)\b"
-    r"|^[\s>*_-]*+(?:\[[A-Za-z][^\]]{3,200}\]|<[A-Za-z]+(?: [\w,'/?.-]+){1,30}>)[\s*_.]*$"
+_PLACEHOLDER = re.compile(r"\{\{ ?[\w. |]{1,60}\}\}|\{%.{1,80}%\}|(?i:\blorem ipsum\b)")
+_PLACEHOLDER_LINE = re.compile(
+    r"[\s>*_-]*+(?:(?:TODO|TBD|FIXME|XXX)\b"
+    r"|(?:\[[A-Za-z][^\]]{3,200}\]|<[A-Za-z]+(?: [\w,'/?.-]+){1,30}>)[\s*_.]*$)"
 )
 _SOURCE_FENCE = re.compile(r"\s*[`~]+ *(?!text|txt|log|console|output|shell|plain)\w")
 
@@ -57,15 +57,19 @@ def _is_bundle(section: str, rule: str) -> bool:
     return len(items) > 1 or len(clauses) > 2 or len(orders) > 2 or bool(joined)
 
 
+def _is_template_text(line: str) -> bool:
+    text = CODE_SPAN.sub("x", line) if "`" in line else line
+    may_hold = "{" in text or "lorem" in text.lower()
+    return bool(_PLACEHOLDER_LINE.match(text) or (may_hold and _PLACEHOLDER.search(text)))
+
+
 def leftovers(base: Base) -> Iterator[Finding]:
     for lesson in base.lessons:
         page, layout = base.documents[lesson.path].page, lesson.layout
         for number, line in page.prose(layout.start, layout.end):
             text = line.lstrip("# ") if number == layout.start else line
             quoted = lesson.layout.stamp is not None and line.startswith(">")  # a commit message
-            if not quoted and _PLACEHOLDER.search(
-                CODE_SPAN.sub("x", text) if "`" in text else text
-            ):
+            if text and not quoted and _is_template_text(text):
                 yield Finding.on(lesson, number + 1, "template-text", "template text is left here")
         for fence in page.fences:
             if layout.start < fence.start < layout.end and not _SOURCE_FENCE.match(

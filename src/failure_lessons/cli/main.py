@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -73,7 +74,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(7), text) for name, text in commands.items()])
+                formatter.write_dl([(name.ljust(10), text) for name, text in commands.items()])
 
 
 @click.group("lessons", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -137,4 +138,8 @@ def main() -> None:
     for name in ("SIGTERM", "SIGHUP"):  # so that scratch copies and test processes are cleared up
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    # What a command builds stays until it ends, so looking for garbage in it is mostly in vain.
+    gc.set_threshold(100_000, 20, 100)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

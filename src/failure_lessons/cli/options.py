@@ -13,9 +13,9 @@ import click
 from failure_lessons.errors import LessonsError
 
 if TYPE_CHECKING:
+    from failure_lessons.config.place import Place
     from failure_lessons.config.project import Project
     from failure_lessons.git.repository import Repository
-    from failure_lessons.share.recall.place import Place
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _MAX_INPUT = 5 * 2**20 + 1

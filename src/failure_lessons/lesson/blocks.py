@@ -8,6 +8,7 @@ heading that directly follows a quote into it.
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from mistune import BlockParser, BlockState
 _NOT_A_TITLE = re.compile(r" {4}|\t|\s*(?:[-*+] |[>|#<\\]|(?:[-*_=] *){3,}$)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Heading:
     start: int
     end: int
@@ -115,7 +116,9 @@ class _Scanner(BlockParser):
         line, title = self._line(m.start()), m["title"].rstrip()
         if title.rstrip("#").endswith((" ", "\t")):
             title = title.rstrip("#")
-        self.page.headings.append(Heading(line, line + 1, len(m["hashes"]), title.strip()))
+        self.page.headings.append(
+            Heading(line, line + 1, len(m["hashes"]), sys.intern(title.strip()))
+        )
         return self._after(line)
 
     def parse_setex_heading(self, m: re.Match[str], state: BlockState) -> int:
@@ -146,7 +149,7 @@ def scan(lines: Sequence[str], skip: int = 0) -> Page:
         return page
     scanner = _Scanner(page, skip)
     state = _State()
-    state.process("".join(line + "\n" for line in lines))
+    state.process("\n".join([*lines, ""]))
     state.cursor = scanner.starts[skip]
     scanner.parse(state)
     return page

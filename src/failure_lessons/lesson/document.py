@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,7 +56,7 @@ class Document:
         anchors = {}
         for heading in self.page.headings:
             name = inline.anchor(heading.text)
-            anchors[heading.start] = f"{name}-{seen[name]}" if seen[name] else name
+            anchors[heading.start] = sys.intern(f"{name}-{seen[name]}") if seen[name] else name
             seen[name] += 1
         return anchors
 
@@ -86,16 +87,16 @@ class Document:
         return end
 
     def _value(self, slot: Slot) -> str:
-        lines = []
+        lines, in_list = [], slot.label and re.match(r" ?[-*+] ", slot.label)
         for number in range(slot.body, self.content_end(slot.body, slot.end)):
             line = self.text.lines[number]
             if slot.label and number == slot.body:
                 line = line[len(slot.label) :].strip()
-            elif STAMP.match(line) and slot.label:
+            elif slot.label and STAMP.match(line):
                 continue
             else:
                 line = line if number in self.page.hidden else unescape(line)
-                line = line.removeprefix("  ") if re.match(r" ?[-*+] ", slot.label) else line
+                line = line.removeprefix("  ") if in_list else line
             lines.append(line.rstrip())
         return "\n".join(lines).strip("\n")
 

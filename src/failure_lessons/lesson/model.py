@@ -107,7 +107,7 @@ class Proof:
         return cls(Verdict(verdict[0]), at, reason[1] if reason else None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reference:
     """A file or a test that a lesson links. A test known only by name has no path."""
 
@@ -124,7 +124,7 @@ class Reference:
         return "::".join(part for part in (self.path, self.name) if part)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Slot:
     """Where a section or a field is: lines ``start`` to ``end``, counted from 0, end excluded."""
 
@@ -138,7 +138,7 @@ class Slot:
     shared: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Layout:
     """Where the parts of a lesson are in its file."""
 
@@ -153,7 +153,7 @@ class Layout:
     stamp: int | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lesson:
     id: str
     title: str

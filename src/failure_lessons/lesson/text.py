@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -24,14 +25,9 @@ class UnreadableError(ValueError):
 
 @dataclass(frozen=True)
 class Text:
-    #: Lines with their own line ends.
-    raw: tuple[str, ...] = ()
+    source: str = ""
     encoding: str = "utf-8"
     bom: bytes = b""
-
-    @classmethod
-    def of(cls, text: str) -> Text:
-        return cls(tuple(_LINE.findall(text)))
 
     @classmethod
     def decode(cls, data: bytes) -> Text:
@@ -43,35 +39,49 @@ class Text:
             except UnicodeDecodeError:
                 continue
             if "\0" not in text:
-                return cls(tuple(_LINE.findall(text)), candidate, bom)
+                return cls(text, candidate, bom)
         raise UnreadableError("it is not UTF-8, UTF-16 or Windows-1252 text")
 
     def encode(self) -> bytes:
         # In Markdown a character reference stands for what a legacy encoding lacks.
-        return self.bom + "".join(self.raw).encode(self.encoding, "xmlcharrefreplace")
+        return self.bom + self.source.encode(self.encoding, "xmlcharrefreplace")
+
+    @cached_property
+    def raw(self) -> list[str]:
+        """Lines with their own line ends. Only an edit needs them."""
+        return _LINE.findall(self.source)
 
     @cached_property
     def lines(self) -> list[str]:
-        return [line.rstrip("\r\n") for line in self.raw]
+        lines = _END.split(self.source) if "\r" in self.source else self.source.split("\n")
+        return lines if lines[-1] else lines[:-1]
 
     @property
     def newline(self) -> str:
-        return (self.raw and self.raw[0][len(self.lines[0]) :]) or "\n"
+        first = _END.search(self.source)
+        return first[0] if first else "\n"
 
     def splice(self, start: int, end: int, lines: Sequence[str]) -> Text:
         """Replace lines `start` to `end`. Lines that stay the same keep their own line ends."""
-        new = list(lines)
-        while new and start < end and new[0] == self.lines[start]:
-            start, new = start + 1, new[1:]
-        while new and start < end and new[-1] == self.lines[end - 1]:
-            end, new = end - 1, new[:-1]
-        raw = [*self.raw[:start], *(line + self.newline for line in new), *self.raw[end:]]
-        if new and self.raw and end == len(self.raw) and self.raw[-1] == self.lines[-1]:
-            # The file has no final line end, and stays so.
-            if start == end:
-                raw[start - 1] += self.newline
-            raw[-1] = new[-1] or raw[-1]
-        return replace(self, raw=tuple(raw))
+        return self.spliced_all({(start, end): lines})
+
+    def spliced_all(self, changes: Mapping[tuple[int, int], Sequence[str]]) -> Text:
+        """Several at once, each by its line numbers before any of them."""
+        raw, newline = list(self.raw), self.newline
+        for (start, end), lines in sorted(changes.items(), reverse=True):
+            new = list(lines)
+            while new and start < end and new[0] == self.lines[start]:
+                start, new = start + 1, new[1:]
+            while new and start < end and new[-1] == self.lines[end - 1]:
+                end, new = end - 1, new[:-1]
+            # A file with no final line end stays so.
+            unended = new and raw and end == len(raw) and not raw[-1].endswith(("\r", "\n"))
+            raw[start:end] = [line + newline for line in new]
+            if unended and start == end:
+                raw[start - 1] += newline
+            if unended:
+                raw[-1] = new[-1] or raw[-1]
+        return replace(self, source="".join(raw))
 
 
 def _guesses(data: bytes) -> list[str]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from failure_lessons.agents.hooks import tools
 from failure_lessons.agents.hooks.call import Call
+from failure_lessons.config.place import Place
 from failure_lessons.errors import LessonsError
 from failure_lessons.share.recall.card import Card
 from failure_lessons.share.recall.catalogue import Catalogue
-from failure_lessons.share.recall.place import Place
 
 #: Budgets are in characters.
 LIMIT, CALL_BUDGET, SESSION_BUDGET = 3, 1500, 8000

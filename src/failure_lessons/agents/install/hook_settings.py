@@ -41,7 +41,7 @@ class HookSettings:
                 text = append(text, ["hooks"], [group], event)
             else:
                 text = append(text, [], {event: [group]}, "hooks")
-        return replace(saved, raw=(text,)).encode()
+        return replace(saved, source=text).encode()
 
     def removed(self, old: bytes | None) -> bytes | None:
         """Whatever held nothing but our entries goes with them, up to the file itself."""
@@ -54,12 +54,12 @@ class HookSettings:
             if not route:
                 return None
             text = remove(text, route)
-        return replace(saved, raw=(text,)).encode()
+        return replace(saved, source=text).encode()
 
     def _read(self, data: bytes | None) -> tuple[Text, str]:
         try:
             saved = Text.decode(data or b"")
-            text = "".join(saved.raw) if any(map(str.strip, saved.raw)) else _EMPTY
+            text = saved.source if saved.source.strip() else _EMPTY
             settings = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise LessonsError(

@@ -38,7 +38,7 @@ _OTHER_SUBJECT = re.compile(r"(?i)^\W*(?:actions?|tasks?|to.?dos?|follow.?ups?|a
 _DEFINITION = re.compile(r" {0,3}\[([^\]]+)\]: +<?([^\s>]+)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     row: Row
     lesson: Lesson | None

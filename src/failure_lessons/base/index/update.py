@@ -67,9 +67,7 @@ def _mended(text: Text, mends: Sequence[Mend]) -> Text:
     merged: dict[tuple[int, int], list[str]] = {}
     for mend in mends:
         merged.setdefault((mend.start, mend.end), []).extend(mend.lines)
-    for (start, end), lines in sorted(merged.items(), reverse=True):
-        text = text.splice(start, end, lines)
-    return text
+    return text.spliced_all(merged)
 
 
 def _table(base: Base, former: dict[str, Lesson]) -> tuple[str, Sequence[Mend]]:

@@ -7,7 +7,7 @@ from failure_lessons.base.change import Mode
 from failure_lessons.checks.findings import ERROR
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell_text
-from failure_lessons.cli.commands.check import print_findings
+from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import counted, note, say_json
 from failure_lessons.config.project import Project
 

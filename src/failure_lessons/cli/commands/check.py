@@ -1,15 +1,15 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from failure_lessons.api.check import check
-from failure_lessons.checks.findings import ERROR, Finding
 from failure_lessons.cli import options
-from failure_lessons.cli.ci import annotation
-from failure_lessons.cli.output import counted, note, say, say_json, styled
-from failure_lessons.config.project import Project
+from failure_lessons.cli.findings import ERROR, print_findings
+from failure_lessons.cli.output import counted, note
+from failure_lessons.config.place import Place
+from failure_lessons.git.repository import Repository
 
 
 @click.command("check")
@@ -25,9 +25,9 @@ from failure_lessons.config.project import Project
     default="text",
     help="github prints annotations.",
 )
-@options.in_project
+@options.anywhere
 def command(
-    project: Project,
+    start: Path,
     paths: tuple[str, ...],
     staged: bool,
     fix: bool,
@@ -42,13 +42,15 @@ def command(
     Example:
       lessons check --staged
     """
+    place = Place.containing(Repository.containing(start), start)
+    options.recover(place.repo)
     if fix:
         from failure_lessons.api.upkeep import repair
         from failure_lessons.cli.changes import tell_text
 
-        tell_text(repair(project), "Nothing to repair.", err=True)
-    staged = staged or (project.repo.hook_index is not None and not fix)
-    checked = check(project, paths, staged=staged, strict=strict)
+        tell_text(repair(place.project()), "Nothing to repair.", err=True)
+    staged = staged or (place.repo.hook_index is not None and not fix)
+    checked = check(place, paths, staged=staged, strict=strict)
     errors = [finding for finding in checked.findings if finding.severity == ERROR]
     form = "json" if as_json else form
     print_findings(errors if quiet else checked.findings, form)
@@ -58,15 +60,3 @@ def command(
         known = f"; {checked.known} more in the baseline" if checked.known else ""
         note(f"{lessons}: {', '.join(found)}{known}.")
     return int(bool(errors))
-
-
-def print_findings(findings: Sequence[Finding], form: str) -> None:
-    if form == "json":
-        say_json({"findings": [finding.as_json() for finding in findings]})
-        return
-    for f in findings:
-        if form == "github":
-            say(annotation(f.severity, f.path, f.line, f.code, f.message))
-        else:
-            code = styled(f.code, "red" if f.severity == ERROR else "yellow")
-            say(f"{f.path}:{f.line}: ", code, f" {f.message}", " (warning)" * (f.severity != ERROR))

@@ -57,7 +57,7 @@ def _in_editor(project: Project, text: str) -> str:
         if code or not file.exists():
             raise LessonsError(f"the editor `{editor}` failed, so nothing was changed. Try again.")
         try:
-            return "".join(Text.decode(file.read_bytes()).raw)
+            return Text.decode(file.read_bytes()).source
         except UnreadableError as error:
             raise LessonsError(
                 f"the edited file cannot be read: {error}. Save it as UTF-8."

@@ -6,7 +6,7 @@ from failure_lessons.api.upkeep import index, stale
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
-from failure_lessons.cli.commands.check import print_findings
+from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import say
 from failure_lessons.config.project import Project
 

@@ -6,7 +6,7 @@ from failure_lessons.api import lifecycle
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options, verdicts
 from failure_lessons.cli.changes import tell, tell_text
-from failure_lessons.cli.commands.check import print_findings
+from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import progress, say, say_json
 from failure_lessons.config.project import Project
 

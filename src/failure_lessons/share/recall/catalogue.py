@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from failure_lessons.share.recall.cache import Cache, stamp
+from failure_lessons.config.cache import Cache, stamp
+from failure_lessons.config.place import Place
 from failure_lessons.share.recall.card import Card
-from failure_lessons.share.recall.place import Place
 
 if TYPE_CHECKING:
     from failure_lessons.share.recall.reading import Reader

@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from failure_lessons.config.cache import Cache
 from failure_lessons.errors import LessonsError
-from failure_lessons.share.recall.cache import Cache
 from failure_lessons.share.recall.catalogue import Catalogue
 
 _CREATE = "CREATE VIRTUAL TABLE words USING fts5(head, body, tokenize='porter unicode61')"

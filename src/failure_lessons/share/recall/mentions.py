@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
+from failure_lessons.config.place import Place
 from failure_lessons.share.recall.card import Card
 from failure_lessons.share.recall.paths import PathMatch, Paths
-from failure_lessons.share.recall.place import Place
 from failure_lessons.share.recall.words import is_telling
 
 _TOKEN = re.compile(r'File "([^"\n]{1,500})"|([\w./\\@+-]+)')

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from failure_lessons.config.place import Place
 from failure_lessons.share.recall.card import Card
-from failure_lessons.share.recall.place import Place
 
 _FILE, _GLOB, _TEST = 1.0, 0.6, 0.5
 _MAX_ALTERNATIVES = 64

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from failure_lessons.base.store import Base
+from failure_lessons.config.place import Place
 from failure_lessons.config.project import Project
 from failure_lessons.config.settings import Settings
 from failure_lessons.git.files import ChangedFiles, WorkingFiles
@@ -14,7 +15,6 @@ from failure_lessons.lesson.inline import CODE_SPAN, span_text
 from failure_lessons.lesson.model import FORMAT, Layout, Lesson, Section, Status
 from failure_lessons.redact import without_secrets
 from failure_lessons.share.recall.card import Card
-from failure_lessons.share.recall.place import Place
 from failure_lessons.share.recall.signatures import flattened
 from failure_lessons.share.recall.words import is_telling
 from failure_lessons.share.scope import globs

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from failure_lessons.base.references import Resolver
 from failure_lessons.code.statements import is_code, routines
 from failure_lessons.code.statements.model import Routine, Statement
+from failure_lessons.config.place import Place
 from failure_lessons.git.history import Change
 from failure_lessons.lesson.model import Field, Lesson
 from failure_lessons.share.recall.card import Card
 from failure_lessons.share.recall.paths import Paths
-from failure_lessons.share.recall.place import Place
 from failure_lessons.share.scope import globs
 from failure_lessons.upkeep.guarding.difference import Difference, Edited
 

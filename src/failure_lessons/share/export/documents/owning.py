@@ -47,7 +47,7 @@ def owned(files: Files, path: str, name: str, facts: Mapping[str, object], body:
             f"{path} was edited by hand, and its lessons have changed too. Move your edits into "
             "them and delete the file, or pass --output PATH."
         )
-    return replace(old.text, raw=(new.replace("\n", old.text.newline),)).encode()
+    return replace(old.text, source=new.replace("\n", old.text.newline)).encode()
 
 
 @dataclass(frozen=True)

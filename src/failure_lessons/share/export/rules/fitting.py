@@ -33,11 +33,11 @@ def in_bytes(text: Text) -> int:
 
 
 def under_lines(count: int) -> Limit:
-    return Limit(f"{count} lines", count - 1, lambda text: len(text.raw))
+    return Limit(f"{count} lines", count - 1, lambda text: len(text.lines))
 
 
 CLAUDE = (under_lines(200), Limit("4 MiB", 4 * 2**20, in_bytes))
-COPILOT = (Limit("4,000 characters", 4000, lambda text: sum(map(len, text.raw))),)
+COPILOT = (Limit("4,000 characters", 4000, lambda text: len(text.source)),)
 
 
 def fit(

@@ -41,7 +41,7 @@ def claude_md(request: Request) -> Export:
     hides = request.output in (None, usual) and not base.files.exists(host.path)
     started: dict[str, bytes | None] = {}
     if hides and request.lessons and base.files.exists(agents):
-        host = replace(host, text=Text.of(f"@{_AGENTS}\n"))
+        host = replace(host, text=Text(f"@{_AGENTS}\n"))
         started[host.path] = host.text.encode()
     known = _imported_rules(base, host)
     new = [le for le in request.lessons if wording.gist(wording.line(le, ""), "") not in known]

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from failure_lessons.config.cache import Cache, stamp
 from failure_lessons.git.repository import Repository
-from failure_lessons.share.recall.cache import Cache, stamp
 
 if TYPE_CHECKING:
     from failure_lessons.config.project import Project
@@ -19,16 +19,26 @@ _DIRECTORY = "failure-lessons"
 
 
 class Place(NamedTuple):
-    """The part of a `Project` that recall needs."""
+    """The part of a `Project` that recall and a warm `check` need."""
 
     repo: Repository
     folder: str
     directory: str
     cwd: str = ""
+    #: It changes when the settings do.
+    signs: tuple[object, ...] = ()
+
+    def project(self) -> Project:
+        from failure_lessons.config.project import Project
+
+        return Project.containing(self.repo.top / self.cwd)
 
     @classmethod
     def of(cls, project: Project | Place) -> Place:
-        return cls(project.repo, project.folder, project.directory, project.cwd)
+        if isinstance(project, Place):
+            return project
+        settings = repr(project.settings)
+        return cls(project.repo, project.folder, project.directory, project.cwd, (settings,))
 
     @classmethod
     def containing(cls, repo: Repository, start: Path) -> Place:
@@ -49,7 +59,7 @@ class Place(NamedTuple):
                 return cls.of(project)
             found = project.folder, project.directory, tuple(_signs(repo.top, project.folder))
             cache.write({index: {**known, signs: found}})
-        return cls(repo, found[0], found[1], upwards[0])
+        return cls(repo, found[0], found[1], upwards[0], (signs, found[2]))
 
 
 def _signs(top: Path, folder: str) -> Iterator[tuple[object, ...]]:

@@ -14,16 +14,29 @@ from typing import Any
 from failure_lessons import __version__
 from failure_lessons.git.repository import Repository
 
-#: The packages whose code decides what is cached.
-_MAKERS = ("share/recall", "share", "lesson", "base", "base/index", "config", "code", "transcripts")
+#: The packages whose code decides what is cached. None for all, and the libraries too.
+_Makers = tuple[str, ...] | None
+_RECALL = (
+    "share/recall",
+    "share",
+    "lesson",
+    "base",
+    "base/index",
+    "config",
+    "code",
+    "transcripts",
+    "",
+)
 
 
 class Cache:
-    def __init__(self, repo: Repository, name: str, subject: str = "") -> None:
+    def __init__(
+        self, repo: Repository, name: str, subject: str = "", makers: _Makers = _RECALL
+    ) -> None:
         # Each linked worktree has its own files, and so its own cache.
-        folder = repo.git_dir / "failure-lessons" / "recall"
+        folder = repo.git_dir / "failure-lessons" / "derived"
         self._file = folder / f"{name}-{crc32(os.fsencode(subject)):08x}"
-        self._maker = crc32(os.fsencode(subject), _code_version())
+        self._maker = crc32(os.fsencode(subject), _code_version(makers))
 
     def read(self) -> Any:
         """None if it is absent, damaged, or was written by other code."""
@@ -58,9 +71,13 @@ def stamp(file: str | Path) -> tuple[int, ...]:
 
 
 @cache
-def _code_version() -> int:
+def _code_version(makers: _Makers) -> int:
     """An install from git can change the code and keep its version number."""
-    package = Path(__file__).parents[2]
-    files = (file for name in _MAKERS for file in os.scandir(package / name))
-    stamps = sorted(stamp(file.path) for file in files if file.name.endswith(".py"))
-    return crc32(repr((__version__, sys.version, stamps)).encode())
+    package = Path(__file__).parents[1]
+    if makers is None:
+        files = [f"{top}/{name}" for top, _, names in os.walk(package) for name in names]
+        libraries = [stamp(folder) for folder in sys.path if folder.endswith("-packages")]
+    else:
+        files, libraries = [f.path for name in makers for f in os.scandir(package / name)], []
+    stamps = sorted(stamp(file) for file in files if file.endswith((".py", ".json")))
+    return crc32(repr((__version__, sys.version, stamps, libraries)).encode())

@@ -1,0 +1,78 @@
+"""The findings of `check`, worked out in full."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from failure_lessons import checks
+from failure_lessons.base.store import Base
+from failure_lessons.checks.baseline import added_since, new_findings
+from failure_lessons.checks.findings import ERROR, Finding, judged
+from failure_lessons.config.project import Project
+from failure_lessons.errors import LessonsError
+from failure_lessons.git.files import Files, StoredFiles
+
+
+def examine(
+    project: Project, files: Files, paths: Sequence[str], *, staged: bool, strict: bool
+) -> tuple[list[Finding], int, int]:
+    """The findings to report, the number of lessons, and how many more are in the baseline."""
+    base = Base(project, files)
+    chosen = [_in_repository(base, path) for path in paths]
+    found = checks.findings(base)
+    # Our own commits leave out an export that holds the user's edits.
+    if not project.repo.in_our_commit:
+        found += judged(base, stale_exports(base, staged=staged))
+    found += [finding for path in chosen for finding in _elsewhere(base, path)]
+    fresh = found if strict else new_findings(base, found)
+    if project.repo.in_our_commit and any(finding.severity == ERROR for finding in fresh):
+        fresh = _caused_by_this_commit(project, fresh)
+    if chosen:
+        found, fresh = ([f for f in own if _concerns(base, f, chosen)] for own in (found, fresh))
+    return fresh, len(base.lessons), len(found) - len(fresh)
+
+
+def stale_exports(base: Base, *, staged: bool = False) -> list[Finding]:
+    if not base.project.settings.exports or not base.documents:
+        return []
+    from failure_lessons.share.export.kept import stale
+
+    found = list(stale(base))
+    # An export that git ignores is never staged, and is absent from a fresh clone.
+    absent = [f.path for f in found if staged or not base.files.exists(f.path)]
+    private = base.project.repo.ignored(absent) if absent else set()
+    return [finding for finding in found if finding.path not in private]
+
+
+def _caused_by_this_commit(project: Project, findings: Sequence[Finding]) -> list[Finding]:
+    """Our commands must be able to mend one lesson at a time, and to record bad news."""
+    head = Base(project, StoredFiles.of_tree(project.repo.git, project.repo.head()))
+    return [f for f in added_since(checks.findings(head), findings) if f.code != "resolved-vacuous"]
+
+
+def _elsewhere(base: Base, path: str) -> list[Finding]:
+    """The findings in a page of lessons that lies outside the directory, and so in no index."""
+    if not path.lower().endswith(".md") or path in base.paths:
+        return []
+    alone = Base(base.project, base.files, pages=[path])
+    found = checks.findings(alone) if alone.written else []
+    return [finding for finding in found if finding.path == path]
+
+
+def _in_repository(base: Base, typed: str) -> str:
+    top = base.project.top
+    for file in (top / base.project.cwd / typed, Path.cwd() / typed, top / typed):
+        real = file.parent.resolve() / file.name if file.name not in ("", "..") else file.resolve()
+        if real.is_relative_to(top):
+            path = real.relative_to(top).as_posix()
+            if path == "." or base.files.exists(path):
+                return "" if path == "." else path
+    raise LessonsError(f"{typed} is not in this repository. Give the path of a lesson file.")
+
+
+def _concerns(base: Base, finding: Finding, chosen: Sequence[str]) -> bool:
+    """Whether a finding is in one of these files, or about a lesson in one or linked to one."""
+    own = [lesson for lesson in base.lessons if lesson.id == finding.lesson]
+    paths = [finding.path, *(le.path for le in own), finding.subject.partition("::")[0]]
+    return any(not c or f"{path}/".startswith(c + "/") for path in paths for c in chosen)
