@@ -12,31 +12,37 @@ from functools import cached_property
 from failure_lessons.code.outline import Outline, TestCase, digest
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef)
 # What pytest and unittest apply to a test without the test naming it.
 _IMPLICIT = ("setup", "teardown", "asyncsetup", "asyncteardown", "pytestmark", "pytest_")
 _PLAIN_BASES = frozenset({"object", "TestCase", "IsolatedAsyncioTestCase"})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Definition:
     scope: tuple[str, ...]
     name: str
     node: ast.stmt
 
     @cached_property
+    def _parts(self) -> tuple[list[str], list[str]]:
+        return _walked(self.node)
+
+    @cached_property
     def digest(self) -> str:
-        return digest(*_shape(self.node, own_name=False))
+        return digest(*self._parts[0])
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(_words(self.node))
+        return frozenset(self._parts[1])
 
-    @property
+    @cached_property
     def is_test(self) -> bool:
         return (
             isinstance(self.node, _Function)
             and self.name.startswith("test")
-            and not any("fixture" in _words(decorator) for decorator in self.node.decorator_list)
+            and not any("fixture" in _walked(mark)[1] for mark in self.node.decorator_list)
         )
 
     @property
@@ -53,7 +59,7 @@ def outline(path: str, source: bytes) -> Outline | None:
         return Outline(
             symbols=_symbols(definitions),
             tests=_tests(definitions),
-            names=frozenset(_names(module, "")),
+            names=frozenset(_names(module)),
             open_prefixes=tuple(_open_prefixes(module, definitions)),
         )
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -77,35 +83,41 @@ def _definitions(body: Sequence[ast.stmt], scope: tuple[str, ...]) -> Iterator[_
                     yield from _definitions(getattr(part, block, ()), scope)
 
 
-def _own_children(node: ast.AST) -> list[ast.AST]:
-    """A node's children, without a docstring, and for a class without its members."""
-    children = list(ast.iter_child_nodes(node))
-    if isinstance(node, ast.ClassDef):
-        return [child for child in children if not isinstance(child, ast.stmt)]
-    if isinstance(node, _Function) and ast.get_docstring(node, clean=False) is not None:
-        children.remove(node.body[0])
-    return children
+def _walked(root: ast.AST) -> tuple[list[str], list[str]]:
+    """A node's shape and its words, without its own name, docstrings, or a class's members.
 
+    The shape is like `ast.dump`, but the same on every Python version, as digests are stored.
+    """
+    shape: list[str] = []
+    words: list[str] = []
 
-def _shape(node: ast.AST, *, own_name: bool = True) -> Iterator[str]:
-    """Like `ast.dump`, but the same on every Python version, as digests are stored."""
-    yield type(node).__name__
-    if isinstance(node, ast.Constant):
-        yield repr(node.value)
-    elif own_name:
-        yield from (value for _, value in ast.iter_fields(node) if isinstance(value, str))
-    for child in _own_children(node):
-        yield from _shape(child)
-    yield ")"
+    def walk(node: ast.AST, named: bool) -> None:
+        kind, texts, children = type(node), [], []
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if isinstance(value, ast.AST):
+                children.append(value)
+            elif isinstance(value, list):
+                children += [item for item in value if isinstance(item, ast.AST)]
+            elif isinstance(value, str):
+                texts.append(value)
+        shape.append(kind.__name__)
+        if isinstance(node, ast.Constant):
+            shape.append(repr(node.value))
+        elif texts and named:
+            shape.extend(texts)
+        if texts and (named or isinstance(node, ast.expr)):
+            words.extend(texts)
+        if kind is ast.ClassDef:
+            children = [child for child in children if not isinstance(child, ast.stmt)]
+        elif isinstance(node, _FUNCTIONS) and ast.get_docstring(node, clean=False) is not None:
+            children.remove(node.body[0])
+        for child in children:
+            walk(child, True)
+        shape.append(")")
 
-
-def _words(root: ast.AST) -> Iterator[str]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        pending += _own_children(node)
-        if node is not root or isinstance(node, ast.expr):
-            yield from (value for _, value in ast.iter_fields(node) if isinstance(value, str))
+    walk(root, False)
+    return shape, words
 
 
 def _symbols(definitions: Sequence[_Definition]) -> dict[str, str]:
@@ -152,22 +164,26 @@ def _tests(definitions: Sequence[_Definition]) -> dict[str, TestCase]:
     return found
 
 
-def _names(node: ast.AST, scope: str) -> Iterator[str]:
-    for child in ast.iter_child_nodes(node):
-        inner = scope
-        if isinstance(child, _Function | ast.ClassDef):
-            yield scope + child.name
-            inner = f"{scope}{child.name}."
-        elif isinstance(child, ast.arg):
-            yield scope + child.arg
-        elif isinstance(child, ast.alias):
-            yield scope + (child.asname or child.name)
-        elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
-            yield scope + child.id
-        elif isinstance(child, ast.Attribute) and isinstance(child.ctx, ast.Store):
+def _names(module: ast.Module) -> Iterator[str]:
+    pending: list[tuple[ast.AST, str]] = [(module, "")]
+    while pending:
+        node, scope = pending.pop()
+        if isinstance(node, ast.Name):
+            yield from [scope + node.id] if isinstance(node.ctx, ast.Store) else ()
+            continue
+        if isinstance(node, ast.Constant):
+            continue
+        if isinstance(node, _SCOPES):
+            yield scope + node.name
+            scope = f"{scope}{node.name}."
+        elif isinstance(node, ast.arg):
+            yield scope + node.arg
+        elif isinstance(node, ast.alias):
+            yield scope + (node.asname or node.name)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
             owner = scope.rstrip(".").rpartition(".")[0]
-            yield f"{owner}.{child.attr}".lstrip(".")
-        yield from _names(child, inner)
+            yield f"{owner}.{node.attr}".lstrip(".")
+        pending += [(child, scope) for child in ast.iter_child_nodes(node)]
 
 
 def _open_prefixes(module: ast.Module, definitions: Sequence[_Definition]) -> Iterator[str]:

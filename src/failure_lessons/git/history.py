@@ -49,7 +49,8 @@ def resolve(git: Git, revision: str) -> str | None:
     """The commit that `revision` names. Text that looks like an option names nothing."""
     if revision.startswith("-") or "\0" in revision:
         return None
-    named = git.answer("rev-parse", "--verify", "--quiet", revision)
+    is_hash = re.fullmatch(r"[0-9a-f]{7,64}", revision)
+    named = revision if is_hash else git.answer("rev-parse", "--verify", "--quiet", revision)
     if named is None or named.startswith("^"):
         return None
     return git.answer("rev-parse", "--verify", "--quiet", named + "^{commit}")

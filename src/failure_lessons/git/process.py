@@ -36,8 +36,10 @@ LOCAL_VARIABLES = (
     "GIT_NO_REPLACE_OBJECTS",
     "GIT_REPLACE_REF_BASE",
 )
-# `check` runs on every commit and needs only these, so they skip the import of GitPython.
-_HOT_COMMANDS = frozenset({"cat-file", "ls-files", "ls-tree", "rev-parse"})
+# `check` and a cached `verify` need only these, so they skip the import of GitPython.
+_HOT_COMMANDS = frozenset(
+    {"cat-file", "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "status"}
+)
 _environ_lock = threading.Lock()
 
 

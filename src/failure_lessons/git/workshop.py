@@ -10,6 +10,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from failure_lessons.git.files import Entry, StoredFiles
@@ -39,6 +40,8 @@ class Workshop:
         options = tuple(word for setting in _SETTINGS for word in ("-c", setting))
         self.git = Git(repo.top, {"GIT_OBJECT_DIRECTORY": str(self._objects)}, options)
         self._files: dict[str, StoredFiles] = {}
+        # A proof asks twice, and each answer reads and writes the whole index.
+        self.patched = lru_cache(maxsize=256)(self._patched)
 
     def files(self, tree: str) -> StoredFiles:
         if (files := self._files.get(tree)) is None:
@@ -61,7 +64,7 @@ class Workshop:
             self.git.run("update-index", "-z", "--index-info", stdin=encode(rows), env=env)
             return self.git.text("write-tree", "--missing-ok", env=env)
 
-    def patched(self, tree: str, patch: bytes, *options: str) -> str | None:
+    def _patched(self, tree: str, patch: bytes, *options: str) -> str | None:
         """`tree` with a patch applied; None if it does not fit."""
         with self._index(tree) as env:
             apply = ("apply", "--cached", "--whitespace=nowarn", *options, "-")

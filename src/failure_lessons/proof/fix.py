@@ -43,7 +43,8 @@ def find_fix(project: Project, named: str | None) -> Fix:
     if named is None:
         return _this_branch(project)
     if (tip := history.resolve(git, named)) is not None:
-        return _branch(project, named, tip) or _commit(project, tip)
+        branch = None if tip.startswith(named) and len(named) > 6 else _branch(project, named, tip)
+        return branch or _commit(project, tip)
     ends = [end or "HEAD" for end in re.split(r"\.{2,3}", named, maxsplit=1)] if named else [""]
     for end in ends:
         if history.resolve(git, end) is None:

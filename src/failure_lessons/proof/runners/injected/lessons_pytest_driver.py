@@ -6,6 +6,7 @@ This file runs in the project's interpreter, so it keeps to Python 3.8 and pytes
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import inspect
@@ -173,6 +174,16 @@ def _run(group: dict[str, Any]) -> None:
         recorder.emit("broken", path="", failure=_describe(error, "load"))
 
 
+def _finish(group: dict[str, Any]) -> None:
+    """Once the results are written, taking the interpreter apart would only cost time."""
+    _run(group)
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
+    os._exit(0)
+
+
 def _is_untouched_by_the_project() -> bool:
     """Whether a new interpreter would have imported the same: the project may hold `packaging`."""
     files = (getattr(module, "__file__", None) or "" for module in list(sys.modules.values()))
@@ -185,6 +196,11 @@ def _is_untouched_by_the_project() -> bool:
 
 def _serve() -> str:
     """Fork for each request on standard input. Only the child returns, with its plan."""
+    # Every run imports these, and they import nothing of the project's or of its plugins.
+    builtin = getattr(sys.modules["_pytest.config"], "default_plugins", ())
+    for name in ("importlib.metadata", *(f"_pytest.{plugin}" for plugin in builtin)):
+        with contextlib.suppress(Exception):
+            __import__(name)
     gc.freeze()
     for line in iter(sys.stdin.readline, ""):
         request = json.loads(line)
@@ -216,9 +232,9 @@ def main() -> None:
         # Nothing of the project is imported yet, so each group starts as it would alone.
         child = os.fork()
         if not child:
-            return _run(group)
+            _finish(group)
         os.waitpid(child, 0)
-    return _run(last)
+    _finish(last)
 
 
 if __name__ == "__main__":
