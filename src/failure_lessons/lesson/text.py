@@ -75,7 +75,7 @@ class Text:
             while new and start < end and new[-1] == self.lines[end - 1]:
                 end, new = end - 1, new[:-1]
             # A file with no final line end stays so.
-            unended = new and raw and end == len(raw) and not raw[-1].endswith(("\r", "\n"))
+            unended = bool(new and raw) and end == len(raw) and raw[-1][-1] not in "\r\n"
             raw[start:end] = [line + newline for line in new]
             if unended and start == end:
                 raw[start - 1] += newline
