@@ -1,10 +1,13 @@
 """The manual names everything that there is, and its links lead somewhere."""
 
 import re
+import runpy
+import shlex
 
 import click
 import pytest
-from harness import ROOT
+from harness import ROOT, require_program
+from stories import ID, RULE, fix, start
 
 from failure_lessons.checks.findings import AUDIT_CODES, CODES, GUARD_CODES
 from failure_lessons.cli.main import lessons
@@ -21,13 +24,39 @@ def read(path):
     return (ROOT / path).read_text(encoding="utf-8")
 
 
-def test_every_command_and_flag_is_documented_and_has_an_example():
-    context, manual = click.Context(lessons), read("docs/commands.md")
-    for name in lessons.list_commands(context):
-        command = lessons.get_command(context, name)
-        flags = [p.opts[0] for p in command.params if isinstance(p, click.Option)]
-        assert [word for word in (name, *flags) if f"`{word}" not in manual] == []
-        assert f"  lessons {name}" in command.help
+def test_the_reference_is_current_and_every_command_has_an_example():
+    script = runpy.run_path(str(ROOT / "scripts" / "reference.py"))
+    assert read("docs/reference.md") == script["reference"](), "run scripts/reference.py"
+    names = lessons.list_commands(click.Context(lessons))
+    files = (ROOT / "src" / "failure_lessons" / "cli" / "commands").glob("[a-z]*.py")
+    assert {file.stem for file in files} == {*names, "merge_driver"}
+    assert names[:3] == ["learn", "verify", "check"]
+    assert [n for n in names if f"  lessons {n}" not in lessons.get_command(None, n).help] == []
+
+
+def test_the_readme_s_commands_run(repo):
+    start(repo)
+    fix(repo, message=f"Fix the mean of nothing\n\nLesson-Rule: {RULE}")
+    readme = read("README.md")
+    table = re.findall(r"\| `lessons ([^`]+)` \|", readme)
+    shown = {}
+    for command in dict.fromkeys([*table, *re.findall(r"(?m)^lessons (\w+) +#", readme)]):
+        shown[command.split()[0]] = repo.lessons(*shlex.split(command)).out
+    assert "Guarded (1)" in shown["mine"]
+    assert "proven at HEAD" in shown["verify"]
+    assert all(
+        RULE in text
+        for text in (shown["recall"], repo.read("AGENTS.md"), repo.read("lessons.html"))
+    )
+
+
+def test_bash_completes_commands_flags_and_ids(learned):
+    require_program("bash")
+    script = re.search(r"\| bash.*?`(.*)`", read("docs/commands.md"))[1]
+    for words in ("lessons qu", "lessons verify --no-ca", "lessons show av"):
+        typed = f"COMP_WORDS=({words}); COMP_CWORD={words.count(' ')}; COMPREPLY=()"
+        script += f'\n{typed}; _lessons_completion lessons; echo "${{COMPREPLY[@]}}"'
+    assert learned.run("bash", "-c", script).out.split() == ["quarantine", "--no-cache", ID]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The plain git hook, the real pre-commit program, and the GitHub action."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -147,3 +148,6 @@ def test_the_demo_shows_both_verdicts_and_the_lesson(repo, tmp_path):
         "AssertionError: assert 999 == 1000\n" in shown.out.partition("### Observable symptom")[2]
     )
     assert list((tmp_path / "temp").iterdir()) == []
+    quoted = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    ours, theirs = (re.sub(r"[0-9a-f]{12}", "", text).split("\n") for text in (quoted, shown.out))
+    assert [line for line in ours if line not in theirs] == []

@@ -9,12 +9,16 @@ import signal
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from failure_lessons import __version__
 from failure_lessons.agents.hooks.usage import is_hook
 from failure_lessons.errors import LessonsError
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each command is the module `cli.commands.<name>`, imported only when it runs.
 GROUPS = {
@@ -70,6 +74,16 @@ class _Commands(click.Group):
         module = import_module(f"{__package__}.commands.{cmd_name.replace('-', '_')}")
         found: click.Command = module.command
         return found
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """Click's own would import every command, to read its help."""
+        from click.shell_completion import CompletionItem
+
+        offered = (item for commands in GROUPS.values() for item in commands.items())
+        names = [
+            CompletionItem(name, help=text) for name, text in offered if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in GROUPS.items():

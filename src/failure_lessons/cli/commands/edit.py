@@ -14,6 +14,7 @@ from failure_lessons.base.change import Mode
 from failure_lessons.capture.answers import Answers, assignments
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import REDACTED, tell
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import note, on_terminal
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
@@ -23,7 +24,7 @@ _NEED_A_TERMINAL = ("vi", "vim", "nvim", "nano", "pico", "emacs", "editor", "hx"
 
 
 @click.command("edit")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @options.sets_parts
 @options.in_project
 @options.commits

@@ -8,6 +8,7 @@ from failure_lessons.api.export import Exported, export
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell_text
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import note, say, say_json
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
@@ -27,7 +28,7 @@ class _WithTargets(click.Command):
     required=False,
     shell_complete=lambda _context, _, typed: [name for name in TARGETS if name.startswith(typed)],
 )
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=lesson_ids)
 @click.option("--topic", metavar="NAME", help="The lessons of this topic.")
 @click.option("--role", type=click.Choice(ROLES), help="The lessons of this role.")
 @click.option("--output", metavar="PATH", help="A file or folder in place of the target's own.")

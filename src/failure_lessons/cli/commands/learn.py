@@ -8,6 +8,7 @@ from failure_lessons.base.change import Mode
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.sightings import sightings
 from failure_lessons.cli import options
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.drafts import tell_drafted
 from failure_lessons.cli.learning import audience, tell_learned
 from failure_lessons.cli.output import note
@@ -19,7 +20,12 @@ from failure_lessons.transcripts.formats import open_transcript
 
 @click.command("learn", cls=TakesPaths)
 @click.argument("revision", required=False, metavar="[REV|RANGE]")
-@click.option("--update", metavar="ID", help="Update this lesson instead of adding one.")
+@click.option(
+    "--update",
+    metavar="ID",
+    shell_complete=lesson_ids,
+    help="Update this lesson instead of adding one.",
+)
 @click.option("--new", is_flag=True, help="Add a lesson even if the fix already has one.")
 @click.option(
     "--from", "sources", multiple=True, metavar="PATH...", help="Agents' transcripts, or folders."

@@ -6,6 +6,7 @@ from failure_lessons.api.link import Links, link, suggest_fixes
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import progress, say, say_json
 from failure_lessons.cli.verdicts import show_result
 from failure_lessons.config.project import Project
@@ -13,7 +14,7 @@ from failure_lessons.proof.advice import advice
 
 
 @click.command("link")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--fix", metavar="REV|RANGE", help="The commits that fixed it.")
 @options.names_tests
 @click.option("--remove-test", "removed", multiple=True, metavar="ID", help="A test to unlink.")

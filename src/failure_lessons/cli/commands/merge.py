@@ -6,13 +6,14 @@ from failure_lessons.api import lifecycle
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import note
 from failure_lessons.config.project import Project
 
 
 @click.command("merge")
-@click.argument("kept", metavar="ID")
-@click.argument("other", metavar="OTHER")
+@click.argument("kept", metavar="ID", shell_complete=lesson_ids)
+@click.argument("other", metavar="OTHER", shell_complete=lesson_ids)
 @options.in_project
 @options.commits
 def command(project: Project, kept: str, other: str, as_json: bool, mode: Mode) -> None:

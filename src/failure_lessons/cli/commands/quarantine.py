@@ -6,13 +6,14 @@ from failure_lessons.api import lifecycle
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options, verdicts
 from failure_lessons.cli.changes import tell, tell_text
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import progress, say, say_json
 from failure_lessons.config.project import Project
 
 
 @click.command("quarantine")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--reason", metavar="TEXT", help="Why it is in doubt.")
 @click.option("--release", is_flag=True, help="Put it back, if it passes check and its proof.")
 @options.in_project

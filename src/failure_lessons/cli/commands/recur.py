@@ -8,11 +8,12 @@ from failure_lessons.api import lifecycle
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.config.project import Project
 
 
 @click.command("recur")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--note", "account", default="", metavar="TEXT", help="What happened this time.")
 @click.option(
     "--on", "day", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="By default, today."

@@ -13,6 +13,7 @@ from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.drafts import Draft, Drafts
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
+from failure_lessons.cli.completion import draft_ids
 from failure_lessons.cli.drafts import brief, how_to_finish, list_drafts, show_draft, tell_drafted
 from failure_lessons.cli.interview import choose, interview
 from failure_lessons.cli.learning import audience, tell_approved, tell_learned
@@ -23,7 +24,7 @@ APPROVE, REJECT, LATER = "approve", "reject", "later"
 
 
 @click.command("review")
-@click.argument("name", required=False, metavar="[ID]")
+@click.argument("name", required=False, metavar="[ID]", shell_complete=draft_ids)
 @click.option("--approve", "approved", is_flag=True, help="Write the lesson, and commit it.")
 @click.option("--reject", "rejected", is_flag=True, help="Delete the draft, for good.")
 @click.option("--by", metavar="NAME", help="Who approves. By default, git's user.name.")

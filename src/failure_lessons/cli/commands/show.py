@@ -7,6 +7,7 @@ import click
 from failure_lessons.api.read import whole
 from failure_lessons.base.store import Base
 from failure_lessons.cli import options
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import say, say_json, say_table
 from failure_lessons.config.project import Project
 from failure_lessons.lesson.model import Lesson
@@ -14,7 +15,7 @@ from failure_lessons.lesson.stamp import STAMP
 
 
 @click.command("show")
-@click.argument("name", metavar="ID")
+@click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--history", is_flag=True, help="List the commits that changed it instead.")
 @options.in_project
 def command(project: Project, name: str, history: bool, as_json: bool) -> None:

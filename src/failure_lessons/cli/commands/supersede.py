@@ -6,13 +6,19 @@ from failure_lessons.api import lifecycle
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import tell
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.config.project import Project
 
 
 @click.command("supersede")
-@click.argument("name", metavar="OLD")
+@click.argument("name", metavar="OLD", shell_complete=lesson_ids)
 @click.option(
-    "--by", "successor", required=True, metavar="NEW", help="The lesson that replaces it."
+    "--by",
+    "successor",
+    required=True,
+    metavar="NEW",
+    shell_complete=lesson_ids,
+    help="The lesson that replaces it.",
 )
 @click.option("--reason", metavar="TEXT", help="Why, to stand in its Status.")
 @options.in_project

@@ -12,6 +12,7 @@ from failure_lessons.api.verify import Manner, Verified, verify_fix, verify_less
 from failure_lessons.base.change import Mode
 from failure_lessons.cli import ci, options, verdicts
 from failure_lessons.cli.changes import tell_text
+from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import counted, note, progress, say, say_json
 from failure_lessons.config.project import Project
 
@@ -24,7 +25,7 @@ def _shard(context: click.Context, option: click.Option, text: str | None) -> tu
 
 
 @click.command("verify")
-@click.argument("names", nargs=-1, metavar="[ID]...")
+@click.argument("names", nargs=-1, metavar="[ID]...", shell_complete=lesson_ids)
 @click.option("--fix", metavar="REV|RANGE", help="Prove a fix that has no lesson, or WORKTREE.")
 @options.names_tests
 @click.option("--record", is_flag=True, help="Write the verdicts into the lessons, and commit.")
