@@ -1,145 +1,143 @@
-"""Time `verify` and `check` on generated repositories, each beside a plain way of doing the same.
+"""Time each command beside a plain way of doing the same work, on generated repositories.
 
-Run it with the project installed: python benchmarks/speed.py
+Run it with the project installed: python benchmarks/speed.py [verify] [check] [recall] [large]
+It takes about a quarter of an hour, and installs lessonweaver into a temporary environment.
 """
 
+import json
 import os
-import random
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-PYTHON = sys.executable
-LESSONS = [PYTHON, "-P", "-m", "failure_lessons"]
-ROUNDS = 5
+import repositories as make
+from repositories import LESSONS, PYTHON, run
+
 IMPORTS = "import git, mistune, frontmatter, jsonschema, click"
 PARSE = """
 import mistune, pathlib
 parse = mistune.create_markdown(renderer=None)
-for file in pathlib.Path("Failure-lessons").glob("topic-*.md"):
+for file in pathlib.Path("Failure-lessons").glob("*.md"):
     parse(file.read_text())
 """
-PROSE = (
-    "Context, What happened, Observable symptom, Impact, Incorrect assumption, "
-    "Why the architecture allowed it, Fix, Verification, Prevention rule, Reusable lesson"
-)
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
+"""
+HOOKS = {
+    "reads a file": ("PostToolUse", "Read", {"file_path": "other.py"}, {}),
+    "edits a file": ("PostToolUse", "Edit", {"file_path": "other.py"}, {}),
+    "runs `ls`": ("PostToolUse", "Bash", {"command": "ls"}, {"tool_response": {"stdout": "a"}}),
+    "sees a test fail": (
+        "PostToolUseFailure",
+        "Bash",
+        {"command": "pytest"},
+        {"error": "Exit code 1\nE   KeyError: 'tide'\n1 failed in 0.1s"},
+    ),
+}
+INSTALLER_ENV = dict(os.environ)
 
 
-def run(repo, *command, expect=0):
-    done = subprocess.run(command, cwd=repo, capture_output=True, text=True)
-    assert done.returncode == expect, done.stdout + done.stderr
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
-def commit(repo, files):
-    for name, text in files.items():
-        (repo / name).parent.mkdir(exist_ok=True)
-        (repo / name).write_text(text)
-    run(repo, "git", "add", "--all")
-    run(repo, "git", "commit", "--message", "Change")
-
-
-def new_repository(path):
-    path.mkdir()
-    run(path, "git", "init", "--initial-branch=main")
-    return path
-
-
-def module(number, value):
-    test = f"import m{number}\n\ndef test_value():\n    assert m{number}.VALUE\n"
-    return {f"m{number}.py": f"VALUE = {value}\n", **({f"test_{number}.py": test} if value else {})}
-
-
-def with_fixes(path, count):
-    repo = new_repository(path)
-    commit(repo, {".gitignore": "__pycache__/\n"})
-    for number in range(count):
-        commit(repo, module(number, 0))
-        commit(repo, module(number, 10))
-        run(repo, *LESSONS, "learn", "--title", f"Zero in m{number}", "--rule", "Keep it above 0.")
-    return repo
-
-
-def plain_loop(repo, count):
-    for number in range(count):
-        for value, code in ((10, 0), (0, 1), (10, 0)):
-            (repo / f"m{number}.py").write_text(f"VALUE = {value}\n")
-            run(repo, PYTHON, "-m", "pytest", "-q", f"test_{number}.py", expect=code)
-
-
-def with_lessons(path, count):
-    chance = random.Random(0)
-    vocabulary = ["".join(chance.choices("abcdefghilmnoprstu", k=6)) for _ in range(5000)]
-
-    def words(number):
-        return " ".join(chance.choices(vocabulary, k=number))
-
-    def lesson(topic):
-        sections = {name: words(22) + "." for name in PROSE.split(", ")} | {
-            "Root cause": f"**Confirmed.** {words(20)}.",
-            "Related code": f"- `m{topic}.py::VALUE`",
-            "Related tests": f"- `test_{topic}.py::test_value`",
-            "Related lessons": "None.",
-            "Status": "Resolved",
-        }
-        return f"\n## {words(5)}\n" + "".join(f"\n### {n}\n\n{t}\n" for n, t in sections.items())
-
-    repo, files = new_repository(path), {}
-    for topic in range(count // 10):
-        text = "# Topic\n" + "".join(lesson(topic) for _ in range(10))
-        files |= {f"Failure-lessons/topic-{topic}.md": text, **module(topic, 1)}
-    commit(repo, files)
-    run(repo, *LESSONS, "index")
-    return repo
-
-
-def compare(name, ours, against, plain):
+def compare(name, ours, against, plain, target, rounds):
     """The two take turns, so that a busy moment slows both."""
-    seconds = {ours: [], plain: []}
-    for _ in range(ROUNDS):
-        for work, taken in seconds.items():
-            started = time.perf_counter()
-            work()
-            taken.append(time.perf_counter() - started)
-    one, other = (statistics.median(taken) for taken in seconds.values())
-    print(f"| {name} | {one:.2f} s | {against} | {other:.2f} s | {one / other:.2f} |", flush=True)
+    pairs = [(seconds(ours), seconds(plain)) for _ in range(rounds)]
+    one, other = (statistics.median(taken) for taken in zip(*pairs, strict=True))
+    ratio = f"{one / other:.3g}" + ("" if one / other <= target else ", missed")
+    print(f"| {name} | {one:.2f} s | {against} | {other:.2f} s | {ratio} | {target} |", flush=True)
 
 
-def measure(home):
-    print("| Work | Takes | Against | Takes | Ratio |\n|---|--:|---|--:|--:|")
-    fixes = with_fixes(home / "fixes", 12)
-    run(fixes, *LESSONS, "verify")
-    for name, flags in (("`verify --no-cache`", ["--no-cache"]), ("`verify`, cached", [])):
-        compare(
-            f"{name}, 12 lessons",
-            lambda flags=flags: run(fixes, *LESSONS, "verify", *flags),
-            "three pytest runs a lesson",
-            lambda: plain_loop(fixes, 12),
-        )
-    for count, against, script in (
-        (100, "importing its libraries", IMPORTS),
-        (1000, "a bare mistune parse", PARSE),
-    ):
-        repo = with_lessons(home / str(count), count)
-        compare(
-            f"`check`, {count:,} lessons of 2 KB",
-            lambda repo=repo: run(repo, *LESSONS, "check"),
-            against,
-            lambda repo=repo, script=script: run(repo, PYTHON, "-c", script),
-        )
+def verify(home):
+    repo = make.with_fixes(home / "fixes", 12)
+
+    def loop():
+        for number in range(12):
+            for value, code in ((10, 0), (0, 1), (10, 0)):
+                make.write(repo, {f"m{number}.py": f"VALUE = {value}\n"})
+                run(repo, PYTHON, "-m", "pytest", "-q", f"test_{number}.py", expect=code)
+
+    ours, against = partial(run, repo, LESSONS, "verify"), "three pytest runs a lesson"
+    ours()
+    compare("`verify --no-cache`, 12 lessons", partial(ours, "--no-cache"), against, loop, 0.25, 3)
+    compare("`verify`, nothing changed", ours, "the same", loop, 0.05, 3)
+
+
+def check(home):
+    small, middle, large = (make.with_lessons(home / f"check-{n}", n) for n in (100, 1000, 10_000))
+
+    def fresh(repo, *before):
+        shutil.rmtree(repo / ".git" / "failure-lessons", ignore_errors=True)
+        return run(repo, *before, LESSONS, "check")
+
+    warm, imports = (
+        partial(run, small, LESSONS, "check"),
+        partial(run, small, PYTHON, "-c", IMPORTS),
+    )
+    warm()
+    compare("`check`, 100 lessons, warm", warm, "importing its libraries", imports, 0.6, 21)
+    compare("`check`, 100 lessons, no cache", partial(fresh, small), "the same", imports, 2, 11)
+    cold, parse = partial(fresh, middle), partial(run, middle, PYTHON, "-c", PARSE)
+    compare("`check`, 1,000 lessons, no cache", cold, "a bare mistune parse", parse, 2, 7)
+    name = f"`check`, 10,000 lessons, no cache, in {int(fresh(large, PYTHON, '-c', PEAK))} MB"
+    compare(name, partial(fresh, large), "itself at 1,000", cold, 11, 3)
+
+
+def recall(home):
+    repo, tools = make.with_lessons(home / "recall", 1000), home / "lessonweaver"
+    subprocess.run([PYTHON, "-m", "venv", tools], check=True)
+    pip = [tools / "bin" / "pip", "install", "--quiet", "lessonweaver==0.4.1"]
+    subprocess.run(pip, check=True, env=INSTALLER_ENV, capture_output=True)
+    rules = make.titles_and_rules(repo)
+    make.write_skills(home / "registry", rules)
+    task = rules[500][0]
+    ours = partial(run, repo, LESSONS, "recall", task)
+    retrieve = (tools / "bin" / "lessonweaver", "retrieve", "--registry-root", home / "registry")
+    theirs = partial(run, repo, *retrieve, task)
+    assert task in ours() and "s500" in theirs()
+    compare("`recall`, 1,000 lessons, warm", ours, "`lessonweaver retrieve`", theirs, 0.7, 31)
+    click = partial(run, repo, PYTHON, "-c", "import click")
+    for name, (event, tool, arguments, result) in HOOKS.items():
+        given = {"session_id": "s", "cwd": str(repo), "tool_name": tool, "tool_input": arguments}
+        hook = partial(run, repo, LESSONS, "hook", event, stdin=json.dumps(given | result))
+        assert hook() == ""
+        compare(f"Silent hook: the agent {name}", hook, "`import click`", click, 1.5, 31)
+
+
+def large(home):
+    repo = make.with_files(home / "large", 50_000)
+    make.fix(repo, 0)
+    taken = {"`learn`": seconds(partial(make.learn, repo, 0))}
+    taken["`verify`"] = seconds(partial(run, repo, LESSONS, "verify"))
+    taken["`verify`, nothing changed"] = seconds(partial(run, repo, LESSONS, "verify"))
+    make.write(repo, make.module(0, 0))
+    run(repo, "git", "add", "m0.py")
+    taken["`guard`"] = seconds(partial(run, repo, LESSONS, "guard", expect=1))
+    taken["`git clone`, for scale"] = seconds(partial(run, home, "git", "clone", repo, "copy"))
+    print("\n| With 50,000 files and one lesson | Takes |\n|---|--:|")
+    print("\n".join(f"| {name} | {time:.1f} s |" for name, time in taken.items()))
 
 
 if __name__ == "__main__":
-    directory = Path(tempfile.mkdtemp(prefix="lessons-benchmark-"))
-    (directory / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = b@example.com\n")
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.update(
-        HOME=str(directory), VIRTUAL_ENV=sys.prefix, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"
-    )
-    try:
-        measure(directory)
-    finally:
-        shutil.rmtree(directory)
+    parts = {part.__name__: part for part in (verify, check, recall, large)}
+    with tempfile.TemporaryDirectory(prefix="lessons-benchmark-") as directory:
+        identity = "[user]\nname = Benchmark\nemail = b@example.com\n[gc]\nauto = 0\n"
+        Path(directory, ".gitconfig").write_text(identity)
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        # Our own environment's plugins would slow the plain loop, and flatter the ratio.
+        os.environ.update(
+            HOME=directory, VIRTUAL_ENV=sys.prefix, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1"
+        )
+        print("| Work | Takes | Against | Takes | Ratio | At most |\n|---|--:|---|--:|--:|--:|")
+        for chosen in sys.argv[1:] or parts:
+            parts[chosen](Path(directory))

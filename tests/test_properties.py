@@ -1,6 +1,7 @@
 """What must hold for any text. The examples are seeded."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,10 +12,12 @@ from failure_lessons import checks
 from failure_lessons.base.index.update import update
 from failure_lessons.base.store import Base
 from failure_lessons.capture.placement import with_new_lesson
+from failure_lessons.checks.duplicates import alike
 from failure_lessons.config.project import Project
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.lesson.document import Document
 from failure_lessons.lesson.inline import literal, one_line, plain
+from failure_lessons.lesson.likeness import likeness
 from failure_lessons.lesson.model import Field, Section
 from failure_lessons.lesson.splice import Edit, apply_edit
 from failure_lessons.lesson.text import Text, tidy
@@ -93,3 +96,16 @@ def test_no_damage_to_a_page_crashes_check_or_the_redactor(empty, sample, at, no
     found = checks.findings(empty.changed({INDEX if as_index else HARBOUR: damaged.encode()}))
     assert all(finding.line >= 1 for finding in found)
     assert redact(redact(damaged)) == redact(damaged)
+
+
+@given(st.lists(st.frozensets(st.integers(0, 14)), max_size=12), st.sampled_from([0.6, 0.7]))
+def test_looking_up_rare_words_finds_what_comparing_all_pairs_does(sets, least):
+    said = [frozenset(map(str, own)) for own in sets]
+    lessons = [SimpleNamespace(id=number) for number in range(len(said))]
+    twins = {
+        b: a
+        for b in range(len(said))
+        for a in reversed(range(b))
+        if likeness(said[a], said[b]) >= least
+    }
+    assert {one.id: other.id for one, other in alike(lessons, said, least)} == twins

@@ -23,7 +23,7 @@ def harbour(repo, monkeypatch):
 
 
 def folder(repo):
-    return repo.path / ".git/failure-lessons/recall"
+    return repo.path / ".git/failure-lessons/derived"
 
 
 def answer(repo):
@@ -57,7 +57,7 @@ def test_only_changed_pages_are_parsed_and_the_answer_is_the_plain_one(harbour, 
         assert set(parsed) == expected
         assert cached == plain_answer(harbour)
     parsed.clear()
-    monkeypatch.setattr(cache, "_code_version", lambda: 1)
+    monkeypatch.setattr(cache, "_code_version", lambda _: 1)
     assert (answer(harbour), set(parsed)) == (cached, {HARBOUR, LOCKS})
 
 

@@ -1,0 +1,111 @@
+"""Generated repositories to time the commands on."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PYTHON = sys.executable
+LESSONS = str(Path(PYTHON).with_name("lessons"))
+PROSE = (
+    "Context, What happened, Observable symptom, Impact, Incorrect assumption, "
+    "Why the architecture allowed it, Fix, Verification, Reusable lesson"
+)
+
+
+def run(repo, *command, expect=0, stdin=""):
+    done = subprocess.run(command, cwd=repo, capture_output=True, text=True, input=stdin)
+    assert done.returncode == expect, done.stdout + done.stderr
+    return done.stdout
+
+
+def write(repo, files):
+    for name, text in files.items():
+        (repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (repo / name).write_text(text)
+
+
+def commit(repo, files):
+    write(repo, files)
+    run(repo, "git", "add", "--all")
+    run(repo, "git", "commit", "--quiet", "--message", "Change")
+
+
+def new_repository(path):
+    path.mkdir()
+    run(path, "git", "init", "--initial-branch=main")
+    commit(path, {".gitignore": "__pycache__/\n", "other.py": ""})
+    return path
+
+
+def module(number, value):
+    """A module, which is broken while its value is 0; and once it is not, its test."""
+    test = f"import m{number}\n\ndef test_value():\n    assert m{number}.VALUE\n"
+    return {f"m{number}.py": f"VALUE = {value}\n", **({f"test_{number}.py": test} if value else {})}
+
+
+def fix(repo, number):
+    commit(repo, module(number, 0))
+    commit(repo, module(number, 10))
+
+
+def learn(repo, number):
+    run(repo, LESSONS, "learn", "--title", f"Zero in m{number}", "--rule", "Keep it above 0.")
+
+
+def with_fixes(path, count):
+    repo = new_repository(path)
+    for number in range(count):
+        fix(repo, number)
+        learn(repo, number)
+    return repo
+
+
+def with_files(path, count):
+    repo = new_repository(path)
+    commit(repo, {f"pkg/d{n // 100}/f{n}.py": f"VALUE = {n}\n" for n in range(count)})
+    return repo
+
+
+def with_lessons(path, count):
+    """Lessons of 2 KB, ten to a page, each with a file and a test that exist."""
+    chance = random.Random(0)
+    vocabulary = ["".join(chance.choices("abcdefghilmnoprstu", k=6)) for _ in range(5000)]
+
+    def words(number):
+        return " ".join(chance.choices(vocabulary, k=number))
+
+    def lesson(topic):
+        sections = {name: words(22) + "." for name in PROSE.split(", ")} | {
+            "Root cause": f"**Confirmed.** {words(20)}.",
+            "Prevention rule": f"{words(22)}.",
+            "Related code": f"- `m{topic}.py::VALUE`",
+            "Related tests": f"- `test_{topic}.py::test_value`",
+            "Related lessons": "None.",
+            "Status": "Resolved",
+        }
+        return f"\n## {words(5)}\n" + "".join(f"\n### {n}\n\n{t}\n" for n, t in sections.items())
+
+    repo, files = new_repository(path), {".lessons.toml": "timeout = 60\n"}
+    for topic in range(count // 10):
+        text = "# Topic\n" + "".join(lesson(topic) for _ in range(10))
+        files |= {f"Failure-lessons/topic-{topic}.md": text, **module(topic, 1)}
+    commit(repo, files)
+    run(repo, LESSONS, "index")
+    return repo
+
+
+def titles_and_rules(repo):
+    text = "".join(page.read_text() for page in sorted(repo.glob("Failure-lessons/topic-*.md")))
+    return re.findall(r"(?ms)^## (.*?)$.*?^### Prevention rule\n\n(.*?)$", text)
+
+
+def write_skills(registry, rules):
+    """The same rules, as lessonweaver keeps them."""
+    for number, (title, rule) in enumerate(rules):
+        skill = {"id": f"s{number}", "name": title, "description": rule, "applies_when": [rule]}
+        skill |= {"instructions": [rule], "confidence": 0.9, "version": "1", "status": "active"}
+        skill |= {"risk_level": "low", "scope": "project"}
+        write(registry, {f"skills/s{number}.json": json.dumps(skill)})
