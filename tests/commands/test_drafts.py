@@ -1,5 +1,7 @@
 """Drafts, and the interview on a terminal."""
 
+import json
+
 from stories import ID, OLD_TESTS, RULE, TITLE, fixed, lesson, section
 from terminal import on_a_terminal
 
@@ -32,6 +34,22 @@ def test_one_fix_has_one_draft_which_can_be_rejected(repo):
     assert drafts(repo) == [draft]
     repo.lessons("review", draft["id"], "--reject")
     assert drafts(repo) == []
+
+
+def test_a_draft_with_only_the_first_keys_of_its_format_is_approved(repo, tmp_path):
+    tip = fixed(repo, OLD_TESTS)
+    record = {
+        "format": 1,
+        "id": ID,
+        "title": TITLE,
+        "fix": f"{repo.git('rev-parse', 'HEAD~')}..{tip}",
+    }
+    record |= {"answers": {"Title": TITLE, "Prevention rule": RULE}, "tests": [], "new": False}
+    record |= dict.fromkeys(("lesson", "text", "original", "proof"))
+    repo.write({f".git/failure-lessons/drafts/{ID}.json": json.dumps(record)})
+    (tmp_path / "home" / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    repo.lessons("review", ID, "--approve", "--no-commit")
+    assert lesson(repo)["rule"] == RULE
 
 
 def test_a_damaged_draft_is_named_and_hides_no_other(repo):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,9 +10,9 @@ from failure_lessons.base.store import Base
 from failure_lessons.capture.drafts import Draft, Drafts
 from failure_lessons.capture.story import Story
 from failure_lessons.config.project import Project
-from failure_lessons.errors import LessonsError
 from failure_lessons.git import history, log
 from failure_lessons.proof.bench import Progress, open_bench
+from failure_lessons.proof.fix import ends_of
 from failure_lessons.upkeep.mining.finding import Candidate, find
 from failure_lessons.upkeep.mining.proving import NoTestRunsError, Proving
 from failure_lessons.upkeep.mining.standing import UNTESTED, Judgement, Mined
@@ -62,9 +61,10 @@ def mine(project: Project, dig: Dig, watcher: Watcher) -> Mining:
     git = project.repo.git
     if dig.revision is None and project.repo.head() is None:
         return Mining()
-    selection = _selection(project, "HEAD" if dig.revision is None else dig.revision)
+    named = "HEAD" if dig.revision is None else dig.revision
+    selection = history.resolve(git, named) or "..".join(ends_of(project, named))
     watcher.status("Reading the history")
-    records = log.records(git, *selection)
+    records = log.records(git, selection)
 
     def reading(done: int, total: int) -> None:
         if done % 100 == 0:
@@ -98,19 +98,6 @@ def draft(project: Project, fixes: Sequence[Mined]) -> Drafted:
 
     offered = [offer(mined) for mined in fixes if not mined.lesson]
     return take_in(project, offered, by="mine", dry_run=False)
-
-
-def _selection(project: Project, named: str) -> list[str]:
-    git = project.repo.git
-    if tip := history.resolve(git, named):
-        return [tip]
-    ends = [end or "HEAD" for end in re.split(r"\.{2,3}", named, maxsplit=1)] if named else [""]
-    oids = [history.resolve(git, end) for end in ends]
-    if None in oids:
-        step = "Fetch it (`git fetch --unshallow`)" if history.is_shallow(git) else "Check it"
-        shown = " ".join(ends[oids.index(None)].split())
-        raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
-    return [f"{oids[0]}..{oids[1]}"]
 
 
 def _prove(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from datetime import date
+from getpass import getuser
 
 from failure_lessons.api import edit
 from failure_lessons.api.learn import Audience, Learned, learn
@@ -38,23 +39,25 @@ class Approved:
     saved: Saved
 
 
+def is_complete(draft: Draft) -> bool:
+    """A new lesson needs a rule. A change to an old one has that lesson's."""
+    return bool(draft.answers.rule or draft.lesson or draft.recurrence_of)
+
+
 def amend(project: Project, draft: Draft, given: Amendment, mode: Mode) -> Draft:
-    facts: dict[str, object] = {"new": True, "recurrence_of": None} if given.new else {}
+    again = None if given.new else draft.recurrence_of
     if given.recurrence_of:
-        if draft.fix or draft.lesson:
-            raise LessonsError(
-                "only a draft with no fix can be a recurrence. Use `learn --update`."
-            )
-        facts = {"new": False, "recurrence_of": Base.on_disk(project).find(given.recurrence_of).id}
-    if given.fix and (again := facts.get("recurrence_of", draft.recurrence_of)):
+        again = Base.on_disk(project).find(given.recurrence_of).id
+    fix = find_fix(project, given.fix).span if given.fix else draft.fix
+    if again and (fix or draft.lesson):
         raise LessonsError(
-            f"this is a recurrence. Approve it, then run `lessons learn REV --update {again}`."
+            "a recurrence is approved without its fix. Afterwards, run "
+            f"`lessons learn REV --update {again}`."
         )
-    if given.fix:
-        facts["fix"] = find_fix(project, given.fix).span
+    new = not again and (given.new or draft.new)
 
     def amended(current: Draft) -> Draft:
-        return replace(current.with_answers(given.answers), **facts)  # type: ignore[arg-type]
+        return replace(current.with_answers(given.answers), fix=fix, recurrence_of=again, new=new)
 
     if mode is Mode.DRY_RUN or amended(draft) == draft:
         return amended(draft)
@@ -83,15 +86,13 @@ def approve(
     """A fix is proven again: the code may have moved since the draft was made."""
     if draft.lesson and not draft.fix:
         return edit.apply_draft(project, draft, mode)
-    complete = bool(draft.answers.rule or draft.lesson or draft.recurrence_of)
+    complete = is_complete(draft)
     if not (complete or override):
         raise LessonsError(
             f"the draft has no rule. Run `lessons review {draft.id} --rule '...' --approve`, "
             "or approve it as it is with --override REASON."
         )
-    by = by or draft.answers.values.get(Field.APPROVER) or project.repo.user_name()
-    if not by:
-        raise LessonsError("git does not know who is approving. Set user.name, or pass --by NAME.")
+    by = by or draft.answers.values.get(Field.APPROVER) or project.repo.user_name() or getuser()
     overridden = None if complete or not override else f"Approved with no rule: {override}"
     record = Answers.given("the review", [(Field.APPROVER, by), (Field.OVERRIDE, overridden)])
     done: Learned | Approved
@@ -134,7 +135,7 @@ def _write(project: Project, draft: Draft, mode: Mode) -> Approved:
         again = recurrence.change(base, lesson, day, told.get(Section.WHAT_HAPPENED, ""), by)
         return edit.with_answers(base, again, lesson.id, _without_record(draft.answers))
 
-    saved = save(project, plan, mode)
+    saved = save(project, plan, mode, spent=Drafts(project.repo).file(draft.id))
     return Approved(saved.base.find(ids[0]), saved)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -161,3 +162,18 @@ def sets_parts(command: _Command) -> _Command:
 def names_tests(command: _Command) -> _Command:
     text = "A regression test, as PATH::NAME. Repeat it for more."
     return click.option("--test", "tests", multiple=True, metavar="ID", help=text)(command)
+
+
+def in_parallel(command: _Command) -> _Command:
+    return click.option(
+        "--jobs",
+        type=click.IntRange(1, 256),
+        metavar="N",
+        default=lambda: min(os.cpu_count() or 1, 4),
+        help="Test runs at a time. Default: the number of cores, up to 4.",
+    )(command)
+
+
+def prints_findings(command: _Command) -> _Command:
+    forms, text = click.Choice(["text", "json", "github"]), "github prints annotations."
+    return click.option("--format", "form", type=forms, default="text", help=text)(command)

@@ -45,17 +45,23 @@ def find_fix(project: Project, named: str | None) -> Fix:
     if (tip := history.resolve(git, named)) is not None:
         branch = None if tip.startswith(named) and len(named) > 6 else _branch(project, named, tip)
         return branch or _commit(project, tip)
-    ends = [end or "HEAD" for end in re.split(r"\.{2,3}", named, maxsplit=1)] if named else [""]
-    for end in ends:
-        if history.resolve(git, end) is None:
-            step = "Fetch it (`git fetch --unshallow`)" if history.is_shallow(git) else "Check it"
-            shown = " ".join(end.split())
-            raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
-    start, tip = (history.resolve(git, end) or "" for end in ends)
+    start, tip = ends_of(project, named)
     fix = _range(project, history.merge_base(git, start, tip), tip)
     if fix is None:
         raise LessonsError(f"`{named}` holds no fix commit. Give a range as OLDER..NEWER.")
     return fix
+
+
+def ends_of(project: Project, span: str) -> list[str]:
+    """The two commits of a range. An error names the end that is none."""
+    git, oids = project.repo.git, []
+    for end in [end or "HEAD" for end in re.split(r"\.{2,3}", span, maxsplit=1)] if span else [""]:
+        if (oid := history.resolve(git, end)) is None:
+            step = "Fetch it (`git fetch --unshallow`)" if history.is_shallow(git) else "Check it"
+            shown = " ".join(end.split())
+            raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
+        oids.append(oid)
+    return oids
 
 
 def recorded_fix(project: Project, label: str | None) -> Fix | None:

@@ -18,13 +18,7 @@ from failure_lessons.git.repository import Repository
 @click.option("--fix", is_flag=True, help="Make the safe repairs first, without committing.")
 @click.option("--strict", is_flag=True, help="Ignore the baseline.")
 @click.option("--quiet", is_flag=True, help="Print errors only.")
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json", "github"]),
-    default="text",
-    help="github prints annotations.",
-)
+@options.prints_findings
 @options.anywhere
 def command(
     start: Path,

@@ -18,13 +18,7 @@ from failure_lessons.config.project import Project
 @click.option(
     "--expect-lesson", is_flag=True, help="With --range: warn of a fix that has no lesson."
 )
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json", "github"]),
-    default="text",
-    help="github prints annotations.",
-)
+@options.prints_findings
 @options.anywhere
 def command(start: Path, span: str | None, expect_lesson: bool, form: str, as_json: bool) -> int:
     """Stop a change that brings a known bug back, or deletes or skips its test.

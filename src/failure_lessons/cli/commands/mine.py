@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import os
-
 import click
 
 from failure_lessons.api.drafting import Drafted
@@ -25,13 +23,7 @@ from failure_lessons.upkeep.mining.steps import next_step
 @click.option("--list", "only_list", is_flag=True, help="List the fixes, and run nothing.")
 @click.option("--untested", is_flag=True, help="Also show the fixes that came with no test.")
 @click.option("--drafts", is_flag=True, help="Save a draft of each fix shown, for review.")
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    metavar="N",
-    default=lambda: min(os.cpu_count() or 1, 4),
-    help="Proofs at a time. Default: the number of cores, up to 4.",
-)
+@options.in_parallel
 @click.option("--no-cache", is_flag=True, help="Prove again what an earlier run has proven.")
 @options.in_project
 @options.runs_tests

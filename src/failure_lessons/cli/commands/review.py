@@ -6,7 +6,7 @@ import click
 
 from failure_lessons.api.drafting import take_in
 from failure_lessons.api.learn import Learned
-from failure_lessons.api.review import Amendment, Approved, amend, approve, reject
+from failure_lessons.api.review import Amendment, Approved, amend, approve, is_complete, reject
 from failure_lessons.base.change import Mode
 from failure_lessons.capture import exchange
 from failure_lessons.capture.answers import Answers
@@ -90,19 +90,19 @@ def command(
         return
 
     choice = APPROVE if approved else REJECT if rejected else None
-    lacks_rule = not (draft.answers.rule or draft.lesson or draft.recurrence_of or override)
-    if (
-        on_terminal()
-        and not no_input
-        and ((lacks_rule and approved) or not (choice or amended or as_json))
-    ):
+    needs_rule = approved and not (override or is_complete(draft))
+    only_named = not (choice or amended or as_json)
+    if (needs_rule or only_named) and on_terminal() and not no_input:
         show_draft(draft, as_json=False, err=True)
         draft = interview(project, draft, mode)
         choice = choice or _decide(draft)
     if choice == REJECT:
         reject(project, draft, reason, mode)
         done = f"{'Would reject' if mode is Mode.DRY_RUN else 'Rejected'} {draft.id}."
-        say_json({"rejected": draft.id}) if as_json else say(done)
+        if as_json:
+            say_json({"rejected": draft.id})
+        else:
+            say(done)
     elif choice == APPROVE:
         _approve(project, draft, by, override, as_json, mode)
     else:
@@ -113,7 +113,7 @@ def command(
 
 
 def _decide(draft: Draft) -> str:
-    ready = draft.answers.rule or draft.lesson or draft.recurrence_of
+    ready = is_complete(draft)
     choices = [APPROVE, REJECT, LATER] if ready else [REJECT, LATER]
     text = "Approve, reject, or later?" if ready else "It has no rule yet. Reject, or later?"
     with suppress(EOFError):
@@ -147,8 +147,6 @@ def _import(project: Project, source: str, name: str | None, as_json: bool, mode
     if name:
         raise click.UsageError("--import takes no ID")
     named = "standard input" if source == "-" else source
-    offered, dry_run = (
-        exchange.decode(options.read_file(project, source), named),
-        mode is Mode.DRY_RUN,
-    )
+    offered = exchange.decode(options.read_file(project, source), named)
+    dry_run = mode is Mode.DRY_RUN
     tell_drafted(take_in(project, offered, by="import", dry_run=dry_run), as_json, dry_run=dry_run)

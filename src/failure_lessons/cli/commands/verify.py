@@ -35,13 +35,7 @@ def _shard(context: click.Context, option: click.Option, text: str | None) -> tu
 @click.option("--hunks", is_flag=True, help="Show which hunks of the fix no linked test guards.")
 @click.option("--changed-since", metavar="REF", help="Only lessons that the changes can affect.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="Only the I-th of N shares.")
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    metavar="N",
-    default=lambda: min(os.cpu_count() or 1, 4),
-    help="Test runs at a time. Default: the number of cores, up to 4.",
-)
+@options.in_parallel
 @click.option("--no-cache", is_flag=True, help="Run the tests even if nothing has changed.")
 @click.option(
     "--format",
