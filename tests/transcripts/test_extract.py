@@ -269,6 +269,14 @@ def test_a_fallback_is_a_call_that_stands_in_for_the_failed_one(extracted):
     assert extracted(down, tool("forge_issue", True, key="jira-7"))["episodes"] == []
 
 
+def test_long_arguments_without_a_space_are_cut_and_not_lost(extracted):
+    keys = [f"key-{number}" for number in range(50)]
+    found = extracted(tool("forge", False, "502", keys=keys), tool("forge", True, keys=keys[:1]))
+    first = found["episodes"][0]["what_happened"][0]
+    assert first.startswith('`forge` with `{"keys":["key-0","key-1",')
+    assert '"key-21" ...` failed' in first
+
+
 def test_a_failed_evaluation_is_listed(extracted):
     found = extracted({"event": "evaluation", "ok": False, "text": "The answer cites no source."})
     assert [e["first_error"] for e in found["evaluations"]] == ["The answer cites no source."]

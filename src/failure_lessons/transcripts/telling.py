@@ -64,13 +64,13 @@ def paragraph(episode: Episode) -> str:
     return " ".join(filter(None, parts))
 
 
-def changes(episode: Episode) -> str:
+def _changes(episode: Episode) -> str:
     """What was done between the failure and the pass, to follow the word "after"."""
     files, commands, stages, tasks = ([shown(text) for text in episode.done(did)] for did in Did)
     parts = [
         files and f"{'edits' if len(files) > 1 else 'an edit'} to {listed(files)}",
         commands and f"running {listed(commands, 2)}",
-        stages and f"the stage{'s' * (len(stages) > 1)} {listed(stages)}",
+        stages and f"the {'stages' if len(stages) > 1 else 'stage'} {listed(stages)}",
         tasks and f"a subagent's work on {listed(tasks, 2)}",
     ]
     return ", and ".join(part for part in parts if part)
@@ -111,9 +111,11 @@ def cited(step: Run | Action | Remark) -> str:
 
 def shown(command: str) -> str:
     text = one_line(command)
-    return code(
-        text if len(text) <= _MAX_COMMAND else text[:_MAX_COMMAND].rpartition(" ")[0] + " ..."
-    )
+    if len(text) <= _MAX_COMMAND:
+        return code(text)
+    # Compact JSON may have no space. No cut is within a word: half an address is not redacted.
+    start = text[:_MAX_COMMAND]
+    return code((start.rpartition(" ")[0] or start.rpartition(",")[0]) + " ...")
 
 
 def _step(episode: Episode, step: Run | Action | Remark) -> str | None:
@@ -141,9 +143,10 @@ def ending(episode: Episode) -> str:
     if episode.fallback:
         return f"{called(episode, episode.passed)} succeeded in its place."
     noted = [r for r in episode.latest if r.says in (Says.CHANGE, Says.TAKEOVER)][-1:]
-    after = f" after {changes(episode)}" if changes(episode) else ""
     if not episode.counted:
         return " ".join(f"The stored solution reads: {quoted(r.text)}" for r in noted)
-    how = f" when called {difference(episode)}" if episode.call_changed else ""
-    told = f"It {_passed(episode)}{after + ',' * bool(after and how) + how or ' later'}."
+    how = [f"after {changes}"] if (changes := _changes(episode)) else []
+    if episode.call_changed:
+        how.append(f"when called {difference(episode)}")
+    told = f"It {_passed(episode)} {', '.join(how) or 'later'}."
     return " ".join([told, *(f"{_SAYS[r.says]}: {quoted(r.text)}" for r in noted)])
