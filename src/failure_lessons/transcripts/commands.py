@@ -1,4 +1,4 @@
-"""Which shell commands are checks, when two are the same check, and which change something."""
+"""Which shell commands are checks, and when two are the same check."""
 
 from __future__ import annotations
 
@@ -63,14 +63,6 @@ _TAKES_VALUE = re.compile(
     r"|color|config(?:-file)?|timeout|cov(?:-report)?|junit-?xml|features|target|rootdir|jobs"
     r"|enable|disable))"
 )
-_LOOKS = re.compile(
-    r"(?:cd|pushd|popd|pwd|ls|ll|tree|cat|bat|head|tail|less|wc|[ef]?grep|rg|ag|fd|diff|which|type"
-    r"|echo|printf|sleep|true|test|\[|stat|file|du|df|ps|date|jq|sort|uniq|cut|tr|nl|awk|printenv"
-    r"|sed(?!.* -i)|find(?!.* -(?:delete|exec))|tee /tmp/\S+|set|code|open|\w+sum"
-    r"|git (?:status|diff|log|show|grep|blame|branch|ls-files|rev-parse|add|commit|fetch|push)"
-    r"|(?s:(?:python[\d.]* -c|node -[ep])(?=.*(?:print|console))(?!.*(?:write|open\(|os\.|fs\b)))"
-    r"|(?:pip3?|npm) (?:list|ls|show|freeze))(?: |$)"
-)
 _PREPARES = frozenset({"cd", "pushd", "source", ".", "export", "set", "echo", "sleep"})
 
 
@@ -105,40 +97,25 @@ def checks_in(command: str) -> list[Check]:
             plain = not piped or "pipefail" in command
             later = parts[number + len(piped) :]
             before = (s for s in parts[:number] if s.joint == "&&" and s.words)
+            only_prepared = all(s.words[0] in _PREPARES for s in before)
             found.append(
                 Check(
-                    " ".join([program, *_subjects(program, rest)]),
-                    program,
-                    job,
-                    " ".join(_call(step.typed)),
-                    directory,
-                    plain and all(s.joint in ("&&", "") for s in later),
-                    plain and not later[0].joint and all(s.words[0] in _PREPARES for s in before),
-                    filters <= {"head", "tail", "tee", "cat"},
-                    filters <= {"tail", "tee", "cat"},
+                    label=" ".join([program, *_subjects(program, rest)]),
+                    program=program,
+                    job=job,
+                    call=" ".join(_call(step.typed)),
+                    directory=directory,
+                    zero_is_its=plain and all(s.joint in ("&&", "") for s in later),
+                    failure_is_its=plain and not later[0].joint and only_prepared,
+                    unfiltered=filters <= {"head", "tail", "tee", "cat"},
+                    shows_the_end=filters <= {"tail", "tee", "cat"},
                 )
             )
     return found
 
 
-def changes_something(command: str) -> bool:
-    """Whether a command may have changed what a check sees. In doubt, it may."""
-    return any(
-        not _named(step.words) and (step.writes or not _LOOKS.match(" ".join(step.words)))
-        for step in steps(command)
-        if step.words
-    )
-
-
-def stashed(command: str, before: bool) -> tuple[bool, bool]:
-    """Whether `git stash` has set the work aside while a command's check runs, and afterwards."""
-    during = after = before
-    for step in steps(command) if "stash" in command else ():
-        if step.words[:2] == ("git", "stash") and step.words[2:3] not in (("list",), ("show",)):
-            after = step.words[2:3] not in (("pop",), ("apply",), ("drop",))
-        elif _named(step.words):
-            during = after
-    return during, after
+def is_check(step: Step) -> bool:
+    return _named(step.words) is not None
 
 
 def job_of(name: str) -> Job:
@@ -155,11 +132,8 @@ def _named(words: Sequence[str]) -> tuple[Job, str, Sequence[str]] | None:
         return None
     for job, pattern in _PROGRAMS.items():
         if (named := re.match(f"(?:{pattern})(?= |$)", line)) and _RUNS_NOTHING.isdisjoint(words):
-            return (
-                job,
-                _SAME_PROGRAM.sub("", named[0]) or "pytest",
-                words[named[0].count(" ") + 1 :],
-            )
+            program = _SAME_PROGRAM.sub("", named[0]) or "pytest"
+            return job, program, words[named[0].count(" ") + 1 :]
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from failure_lessons.transcripts.commands import changes_something
+from failure_lessons.transcripts.effects import changes_something
 from failure_lessons.transcripts.events import Event, Kind
 from failure_lessons.transcripts.speech import Remark, Says, opening, reaction, remarks
 
@@ -53,13 +53,16 @@ class Conversation:
             if changes_something(event.text):
                 yield Remark.of(Says.TAKEOVER, event)
         elif event.kind is Kind.AGENT:
-            yield from (found := list(remarks(event)))
+            found = list(remarks(event))
+            yield from found
             if self._says_its_changes and not found and not _ONLY_A_RETRY.search(event.text[:300]):
                 yield Remark.of(Says.CHANGE, event)
         elif self._begun or event.kind is Kind.CORRECTION:
             refused = event.kind is Kind.CORRECTION
             says = reaction(event.text, asked=self._asked, refused=refused)
-            if says := Says.CORRECTION if refused and self._labels_corrections else says:
+            if refused and self._labels_corrections:
+                says = Says.CORRECTION
+            if says:
                 yield Remark.of(says, event)
             # A correction is quoted whole already.
             wanted = (Says.CAUSE,) if says else (Says.CAUSE, Says.DECISION, Says.PATTERN)

@@ -7,15 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from failure_lessons.redact import without_secrets
-from failure_lessons.transcripts.commands import (
-    Check,
-    Job,
-    changes_something,
-    checks_in,
-    job_of,
-    stashed,
-)
+from failure_lessons.transcripts.commands import Check, Job, checks_in, job_of
 from failure_lessons.transcripts.conversation import TRACES, Conversation
+from failure_lessons.transcripts.effects import changes_something, stashed
 from failure_lessons.transcripts.episodes import Action, Did, Episode, Extraction, Run
 from failure_lessons.transcripts.events import Event, Kind, Transcript
 from failure_lessons.transcripts.fallbacks import Call, cannot_work
@@ -93,17 +87,17 @@ class _Reading:
         fallbacks = [e for e, streak in self._fallbacks if not streak or id(streak) in failing]
         left = [self._streaks.episode(streak) for streak in still_open]
         return Extraction(
-            source.format,
-            source.session,
-            source.skill,
-            self._goal or self._talk.task,
-            self._episodes,
-            [episode for episode in left if episode.check.program != _EVALUATION],
-            fallbacks,
-            [episode for episode in left if episode.check.program == _EVALUATION],
-            self._talk.remarks,
-            self._failed,
-            source.skipped_lines,
+            format=source.format,
+            session=source.session,
+            skill=source.skill,
+            task=self._goal or self._talk.task,
+            episodes=self._episodes,
+            unresolved=[episode for episode in left if episode.check.program != _EVALUATION],
+            fallbacks=fallbacks,
+            evaluations=[episode for episode in left if episode.check.program == _EVALUATION],
+            remarks=self._talk.remarks,
+            failed=self._failed,
+            skipped_lines=source.skipped_lines,
         )
 
     def _command(self, event: Event) -> None:
@@ -153,8 +147,10 @@ class _Reading:
         setback, self._setback = self._setback, None
         if setback and ok and (call := Call.of(event)).stands_in_for(setback.call, setback.said):
             name, passed = setback.call.name, self._run(event)
-            episode = Episode(Check(name, name, Job.OTHER), [setback.run], passed, is_tool=True)
-            episode = self._streaks.episode(setback.streak, passed) if setback.streak else episode
+            if setback.streak:
+                episode = self._streaks.episode(setback.streak, passed)
+            else:
+                episode = Episode(Check(name, name, Job.OTHER), [setback.run], passed, is_tool=True)
             self._fallbacks.append((replace(episode, fallback=call.name), setback.streak))
 
     def _edit(self, event: Event) -> None:
@@ -198,11 +194,10 @@ class _Reading:
     def _run(self, event: Event, check: Check | None = None, *, failed: bool = False) -> Run:
         command = without_secrets((event.command or event.arguments)[:4000])
         call = without_secrets(check.call[:4000]) if check else command
-        place = check and self._place(check, event)
+        if check and (place := self._place(check, event)):
+            call = f"cd {min(place)} && {call}"
         symptom = Symptom.of(event.output, self._transcript.root) if failed else None
-        return Run(
-            event.at, event.time, command, f"cd {min(place)} && {call}" if place else call, symptom
-        )
+        return Run(event.at, event.time, command, call, symptom)
 
     def _note(self, did: Did, text: str, event: Event) -> None:
         if self._streaks:

@@ -35,7 +35,8 @@ class Run(NamedTuple):
         """Whether an error in the output is the command's own, and not text that it shows."""
         if self.code:
             return True
-        from failure_lessons.transcripts.commands import changes_something, checks_in
+        from failure_lessons.transcripts.commands import checks_in
+        from failure_lessons.transcripts.effects import changes_something
         from failure_lessons.transcripts.events import Event, Kind
         from failure_lessons.transcripts.outputs import results
 
@@ -92,28 +93,32 @@ def _result(call: Call) -> tuple[int | None, str] | None:
     """The exit code if it is known, and the output. None if the command did not run to its end."""
     response = call.given.get("tool_response")
     if call.event == "PostToolUseFailure":
-        stated = re.match(_EXIT, error := call.text("error"))
-        return (int(stated[1]), error[stated.end() :]) if stated else None
+        return _after_exit_code(call.text("error"))
     if isinstance(response, str):
         return _codex_result(response)
-    if not isinstance(response, dict) or any(
-        map(response.get, ("interrupted", "backgroundTaskId"))
-    ):
+    if not isinstance(response, dict):
+        return None
+    if response.get("interrupted") or response.get("backgroundTaskId"):
         return None
     output = "\n".join(filter(None, (text_at(response, k) for k in ("stdout", "stderr", "output"))))
     if type(code := response.get("exit_code")) is int:
         return code, output
     # Claude Code sends this event only on success. Codex, whose turns have ids, sends it always.
     succeeded = "turn_id" not in call.given and not response.get("returnCodeInterpretation")
-    return 0 if succeeded else None, output
+    return (0 if succeeded else None), output
+
+
+def _after_exit_code(text: str) -> tuple[int, str] | None:
+    """The exit code that `text` opens with, and the rest of it."""
+    stated = re.match(_EXIT, text)
+    return (int(stated[1]), text[stated.end() :]) if stated else None
 
 
 def _codex_result(response: str) -> tuple[int | None, str] | None:
     header, found, output = response.partition("\nOutput:\n")
     if not (found and header.startswith(("Exit code", "Chunk ID", "Wall time", "Process "))):
-        stated = re.match(_EXIT, response)
-        return (int(stated[1]), response[stated.end() :]) if stated else (None, response)
+        return _after_exit_code(response) or (None, response)
     if "Process running with session ID" in header:
         return None
     stated = re.search(_EXIT, header)
-    return int(stated[1]) if stated else None, output
+    return (int(stated[1]) if stated else None), output
