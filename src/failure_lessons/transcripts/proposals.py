@@ -85,8 +85,7 @@ def rule(episode: Episode) -> str | None:
         keep = f"Keep {code(episode.check.label)} passing: it rejects {code(rejected)}."
         return keep if episode.check.job is Job.LINT else None
     reason = episode.reason
-    why = f" {telling.decision(reason)}" if reason and reason.says is Says.DECISION else ""
-    why = why and f" Decided:{why}"
+    why = f" Decided: {telling.decision(reason)}" if reason and reason.says is Says.DECISION else ""
     if episode.fallback:
         return f"{when}, use {telling.called(episode, episode.passed)}.{why}"
     if episode.call_changed:

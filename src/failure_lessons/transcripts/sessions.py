@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from failure_lessons.errors import LessonsError
+from failure_lessons.lesson.inline import one_line
 from failure_lessons.transcripts.events import Kind, Transcript
 from failure_lessons.transcripts.formats import codex, open_transcript, shipwright
 from failure_lessons.transcripts.formats.fields import Malformed, mapping, printable, prose
@@ -58,7 +59,7 @@ def _session(file: Path, modified: float, tops: set[Path]) -> Session | None:
     if transcript.format in _MIXED and not _is_within(transcript.root, tops):
         return None
     words = words or _purpose(file, transcript.format)
-    opening = " ".join(printable(words).split())[:_OPENING]
+    opening = one_line(printable(words))[:_OPENING]
     return Session(file, transcript.format, modified, opening)
 
 

@@ -148,10 +148,10 @@ def remarks(event: Event) -> Iterator[Remark]:
             yield Remark.of(Says.CAUSE, event, sentence, cause["reason"] or cause["that"])
         for says, pattern in _SENTENCES.items():
             if re.search(pattern, lowered):
-                reason = re.split(r"\bbecause (?!of\b)", sentence, maxsplit=1)[1:]
                 # "I will attach one." needs the sentence before it.
                 quoted = text if says is Says.INTENT and len(text) <= _MAX_OPENING else sentence
-                yield Remark.of(says, event, quoted, *(reason if says is Says.DECISION else ()))
+                reason = _after_because(sentence) if says is Says.DECISION else ""
+                yield Remark.of(says, event, quoted, reason)
                 break
 
 
@@ -170,6 +170,11 @@ def is_general(correction: str) -> bool:
 
 def opening(text: str) -> str | None:
     return _quote(text, _MAX_OPENING) or None
+
+
+def _after_because(sentence: str) -> str:
+    found = re.search(r"\bbecause (?!of\b)", sentence)
+    return sentence[found.end() :] if found else ""
 
 
 def _lowered(text: str) -> str:

@@ -48,14 +48,14 @@ class Streaks:
 
     def recover(self, check: Check, places: frozenset[str], run: Run) -> Episode | None:
         if streak := self._find(check, places):
-            episode = self.close(streak, run)
+            episode = self._close(streak, run)
             return replace(episode, transient=_nothing_changed(episode))
         for label, streaks in self._open.get(check.program, {}).items():
             for other in streaks if _is_wider(check.label, label) else ():
                 other.other_pass = check.label
         return None
 
-    def close(self, streak: Streak, passed: Run) -> Episode:
+    def _close(self, streak: Streak, passed: Run) -> Episode:
         episode = self.episode(streak, passed)
         labels = self._open[streak.check.program]
         labels[streak.check.label].remove(streak)

@@ -83,7 +83,6 @@ def _names(file: Path, session: str) -> bool:
 
 def _opened(files: list[Path], attempt: Attempt) -> Iterator[Transcript]:
     """A file that cannot be read must not cost us the others."""
-
     for file in files:
         with _logged(file, attempt):
             transcript = open_transcript(file)

@@ -40,8 +40,10 @@ def forward(project: Project, outcome: Mapping[str, object], seconds: float) -> 
         except subprocess.TimeoutExpired:
             _end(process)
             return f"`{program}` did not finish in time, and was stopped"
+        if code == 0:
+            return None
         last = last_of(output).strip().rpartition("\n")[2]
-        return f"`{program}` exited with {code}{last and ': '}{last}" if code else None
+        return f"`{program}` exited with {code}" + (f": {last}" if last else "")
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -55,11 +55,11 @@ def respond(usage: Usage, attempt: Attempt) -> str | None:
 def _given(usage: Usage, attempt: Attempt) -> dict[str, Any]:
     flags = {name.replace("-", "_"): value for name, value in usage.flags.items() if value}
     named = flags.pop("input", None)
-    found: list[dict[str, Any] | None] = []
+    found: dict[str, Any] = {}
 
     def read() -> None:
         try:
-            found.append(_read(named or "-", attempt.directory))
+            found.update(_read(named or "-", attempt.directory) or {})
         except LessonsError as error:  # the flags and the artifacts may still tell enough
             attempt.log(str(error))
 
@@ -67,7 +67,7 @@ def _given(usage: Usage, attempt: Attempt) -> dict[str, Any]:
         read()
     elif not usage.flags:  # it may be the pipeline's own input, which never ends
         within(attempt.seconds_left / 3, read)
-    return {**((found and found[0]) or {}), **flags}
+    return {**found, **flags}
 
 
 def _read(named: str, directory: Path) -> dict[str, Any] | None:

@@ -73,11 +73,13 @@ def transcript_of(run: PipelineRun, state: State | None, root: Path) -> Transcri
     events = [replace(e) for e in state.events if e.kind is not Kind.END] if state else []
     stages = [event for event in events if event.kind is Kind.STAGE]
     if not stages:
-        events += (stages := [_event(stage, at) for stage in run.stages if stage.ok is not None])
+        stages = [_event(stage, at) for stage in run.stages if stage.ok is not None]
+        events += stages
     last = {stage.name: stage for stage in stages}
     failing = [stage for stage in stages if stage.ok is False and last[stage.name] is stage]
     if run.ok is False and not failing and (run.error or _failed(run)):
-        events += (failing := [_event(_blamed(run, last), at)])
+        failing = [_event(_blamed(run, last), at)]
+        events += failing
     # In a run that succeeded, an error can only be that of a stage that was tried again.
     failed = failing or [stage for stage in stages if stage.ok is False]
     if failed and not failed[-1].output:

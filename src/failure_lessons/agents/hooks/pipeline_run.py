@@ -48,7 +48,7 @@ class PipelineRun:
             str(given.get("run_id") or ""),
             _text(given.get("issue")).removeprefix("#"),
             _text(given.get("goal")),
-            is_ok(given.get("outcome")),
+            _is_ok(given.get("outcome")),
             _seconds(_text(given.get("duration"))),
             tuple(stage for stage in _stages(given.get("stages")) if stage.name)[-_MAX_STAGES:],
             _text(given.get("error"), _MAX_ERROR),
@@ -66,18 +66,20 @@ class PipelineRun:
         }
 
 
-def is_ok(status: object) -> bool | None:
+def _is_ok(status: object) -> bool | None:
     """From a word or an exit code."""
     word = str(status).strip().lower()
     return int(word) == 0 if re.fullmatch(r"-?[0-9]{1,10}", word) else _OK.get(word)
 
 
 def _word(ok: bool | None) -> str | None:
-    return None if ok is None else "success" if ok else "failure"
+    return {True: "success", False: "failure", None: None}[ok]
 
 
 def _text(value: object, limit: int = _MAX_TEXT) -> str:
-    lines = value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return ""
+    lines = value if isinstance(value, list) else [value]
     text = "\n".join(map(str, lines)).encode("utf-8", "replace").decode()
     return excerpt(text, limit).strip()
 
@@ -108,7 +110,7 @@ def _stages(value: object) -> Iterator[Stage]:
 def _entry(text: str) -> Stage:
     """``test:failed``, or only a name, such as ``test:unit``."""
     name, _, status = text.replace("=", ":").rpartition(":")
-    stated = name and (is_ok(status) is not None or status.strip() in _UNFINISHED)
+    stated = name and (_is_ok(status) is not None or status.strip() in _UNFINISHED)
     return _stage(text[: len(name)], status) if stated else _stage(text, None)
 
 
@@ -116,4 +118,4 @@ def _stage(name: object, facts: object) -> Stage:
     facts = facts if isinstance(facts, dict) else {"status": facts}
     status = next((facts[key] for key in ("status", "outcome", "ok") if key in facts), None)
     output = _text(facts.get("error") or facts.get("output"), _MAX_ERROR)
-    return Stage(_text(name, 200), is_ok(status), _text(facts.get("command")), output)
+    return Stage(_text(name, 200), _is_ok(status), _text(facts.get("command")), output)

@@ -41,7 +41,8 @@ def append(text: str, route: Route, value: object, key: str | None = None) -> st
     else:
         written = json.dumps(value)
     label = "" if key is None else f"{json.dumps(key)}: "
-    return text[:start] + "," * bool(members) + gap + label + written + closing + text[end:]
+    comma = "," if members else ""
+    return text[:start] + comma + gap + label + written + closing + text[end:]
 
 
 def remove(text: str, route: Route) -> str:

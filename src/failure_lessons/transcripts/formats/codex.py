@@ -79,8 +79,9 @@ class _Reader:
         time = string(record.get("timestamp")) or None
         for event in read(item):
             # A refusal also aborts the turn.
-            again, self._stopped = self._stopped, event.kind is Kind.INTERRUPT
-            if not (again and self._stopped):
+            was_stopped = self._stopped
+            self._stopped = event.kind is Kind.INTERRUPT
+            if not (was_stopped and self._stopped):
                 event.at, event.time = at, time
                 yield event
 

@@ -133,8 +133,8 @@ class Tools:
             yield from self._edits(paths or call.paths, call.cwd)
 
     def mcp_ended(self, item: Record) -> Iterator[Event]:
-        asked, answer = mapping(item.get("invocation", item)), mapping(item.get("result"))
-        error, answer = answer.get("Err") or item.get("error"), mapping(answer.get("Ok", answer))
+        asked, result = mapping(item.get("invocation", item)), mapping(item.get("result"))
+        error, answer = result.get("Err") or item.get("error"), mapping(result.get("Ok", result))
         name = f"mcp__{string(asked.get('server'))}__{string(asked.get('tool'))}"
         event = Event(Kind.TOOL, "", name=name, arguments=compact(asked.get("arguments")))
         event.output = prose(error) or "\n".join(texts(answer.get("content")))

@@ -91,13 +91,14 @@ class Source:
             ended = not piece or piece[-1] == "\n"
             return piece
 
-        cursor = Cursor(more, start)
-        try:
-            while unfold and cursor.peek():
-                yield from unfold(cursor)
-        except ValueError:
-            unfold = None
-        if not unfold:
+        if unfold:
+            cursor = Cursor(more, start)
+            try:
+                while cursor.peek():
+                    yield from unfold(cursor)
+            except ValueError:
+                self.skip()
+        else:
             self.skip()
         while more(CHUNK):
             pass
