@@ -14,7 +14,7 @@ from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.inline import one_line, plain, slug
 from failure_lessons.lesson.model import Confidence, Field, Section, Status
 from failure_lessons.lesson.rule import read_rule
-from failure_lessons.lesson.text import Text, UnreadableError, tidy
+from failure_lessons.lesson.text import Text, tidy
 from failure_lessons.lesson.titles import is_ticket
 from failure_lessons.lesson.vocabulary import (
     field_named,
@@ -52,7 +52,7 @@ class Answers:
         values, redacted = {}, False
         for written, text in pairs:
             if text is not None:
-                name, text = part_named(written), tidy(text)
+                name, text = _part_named(written), tidy(text)
                 safe = text if name in (Field.OWNER, Field.APPROVER) else redact(text)
                 values[name], redacted = _checked(name, safe), redacted or safe != text
         return cls(values, tuple(tests), (source,) if values else (), redacted)
@@ -109,7 +109,7 @@ def known_part(written: str) -> str | None:
     return found.value if found else None
 
 
-def part_named(written: str) -> str:
+def _part_named(written: str) -> str:
     if found := known_part(written):
         return found
     close = get_close_matches(written.capitalize(), [*Section, *Field, TITLE], 1, 0.5)
@@ -138,7 +138,7 @@ def from_json(data: bytes, name: str) -> Answers:
 def parsed_json(data: bytes, name: str) -> Any:
     try:
         return json.loads(Text.decode(data).source, object_pairs_hook=_once_each)
-    except (UnreadableError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise LessonsError(f"{name} is not valid JSON: {error}. Mend it and try again.") from None
 
 

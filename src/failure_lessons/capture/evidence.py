@@ -36,18 +36,20 @@ def _symptom(result: Result) -> str:
         assert row.failure is not None
         distinct.setdefault(row.failure.kind, (row.id, row.failure))
     parts = [
-        f"With the fix reverted, {code(test)} failed:\n\n{fence(trimmed(failure))}"
+        f"With the fix reverted, {code(test)} failed:\n\n{fence(_trimmed(failure))}"
         for test, failure in list(distinct.values())[:2]
     ]
     return "\n\n".join(parts) or NOT_RECORDED
 
 
-def trimmed(failure: Failure) -> str:
+def _trimmed(failure: Failure) -> str:
     # Redacted first: half of a secret is no longer recognised as one.
     lines = redact((failure.detail or failure.headline)[:20_000]).strip("\n").splitlines()
     said = next((n for n, line in enumerate(lines) if line.startswith(failure.kind + ":")), 0)
     end = min(said, _MAX_SYMPTOM_LINES) + _MAX_SYMPTOM_LINES
-    kept = "\n".join(lines[:end]).rstrip().split("\n") + ["[...]"] * (len(lines) > end)
+    kept = "\n".join(lines[:end]).rstrip().split("\n")
+    if len(lines) > end:
+        kept.append("[...]")
     return "\n".join(k if len(k) <= _MAX_WIDTH else k[:_MAX_WIDTH] + " [...]" for k in kept)
 
 

@@ -29,7 +29,7 @@ def from_git(story: Story, touched: Sequence[Touched], diff: str) -> dict[Sectio
     }
 
 
-def places(touched: Sequence[Touched]) -> list[str]:
+def _places(touched: Sequence[Touched]) -> list[str]:
     return [
         " in ".join(filter(None, (listed([code(s) for s in file.symbols]), code(file.path))))
         for file in touched
@@ -37,7 +37,7 @@ def places(touched: Sequence[Touched]) -> list[str]:
 
 
 def _context(touched: Sequence[Touched]) -> str:
-    found = places(touched)
+    found = _places(touched)
     return f"{found[0]}." if len(found) == 1 else _items(found) or NOT_RECORDED
 
 

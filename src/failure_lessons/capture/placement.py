@@ -29,10 +29,10 @@ def add_lesson(
 ) -> tuple[Document, Lesson]:
     """The page with a new lesson about `code` on it. `edit_for` is given the page's path."""
     assert answers.title is not None
-    lesson_id = new_id(base, answers.title)
-    path = topic_path(base, lesson_id, answers.topic, code)
+    lesson_id = _new_id(base, answers.title)
+    path = _topic_path(base, lesson_id, answers.topic, code)
     known = base.documents[path].front_matter.defaults if path in base.documents else {}
-    system = next(filter(None, map(domain_of, code)), NOT_RECORDED)
+    system = _domain_of(code) or NOT_RECORDED
     fields = {Field.FAILURE_CLASS: NOT_RECORDED, Field.SYSTEM: literal(system)}
     fields = {name: value for name, value in fields.items() if name not in known}
     edit = edit_for(path)
@@ -41,26 +41,29 @@ def add_lesson(
     return document, next(lesson for lesson in document.lessons if lesson.id == lesson_id)
 
 
-def new_id(base: Base, title: str) -> str:
+def _new_id(base: Base, title: str) -> str:
     taken = {lesson.id.casefold() for lesson in base.lessons}
     stem = slug(title)
     if stem != slug(title, limit=len(title) * 4):  # it was cut, and should not end in "from-a"
         stem = re.sub(r"(?:-(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|with))+$", "", stem)
-    name = stem
-    number = 1
+    name, number = stem, 1
     while name.casefold() in taken or base.files.exists(base.project.defect_path(name)):
-        name = f"{stem}-{(number := number + 1)}"
+        number += 1
+        name = f"{stem}-{number}"
     return name
 
 
-def domain_of(path: str) -> str | None:
-    """The nearest part of a path that says what the code is about."""
-    *folders, file = path.split("/")
-    names = (slug(name) for name in (file.partition(".")[0], *reversed(folders)))
-    return next((name for name in names if name not in _SAYS_NOTHING), None)
+def _domain_of(code: Sequence[str]) -> str | None:
+    """The nearest part of a path that says what the code is about, in the first that has one."""
+    for path in code:
+        *folders, file = path.split("/")
+        for name in map(slug, (file.partition(".")[0], *reversed(folders))):
+            if name not in _SAYS_NOTHING:
+                return name
+    return None
 
 
-def topic_path(base: Base, lesson_id: str, topic: str | None, code: Sequence[str]) -> str:
+def _topic_path(base: Base, lesson_id: str, topic: str | None, code: Sequence[str]) -> str:
     directory = base.project.directory
     if topic is None and _one_file_each(base):
         return _free(f"{directory}/{lesson_id}.md")
@@ -69,7 +72,7 @@ def topic_path(base: Base, lesson_id: str, topic: str | None, code: Sequence[str
         beside = (le.path for path in code[:1] for le in topics if path in le.code_paths)
         if found := next(beside, None):
             return found
-    name = (topic or next(filter(None, map(domain_of, code)), "general")).removesuffix(".md")
+    name = (topic or _domain_of(code) or "general").removesuffix(".md")
     for path in (*base.documents, *base.unreadable):
         if slug(posixpath.splitext(path)[0].removeprefix(directory)) == slug(name):
             return _free(path)
@@ -127,8 +130,7 @@ def with_new_lesson(base: Base, path: str, edit: Edit, *, topic_named: bool) -> 
     )
     lines = apply_edit(alone, lesson, rest).text.lines
     changed = insert_lesson(document, lesson.id, lines)
-    if sorted(le.id for le in changed.lessons) != sorted(
-        le.id for le in (*document.lessons, lesson)
-    ):
+    expected = sorted(le.id for le in (*document.lessons, lesson))
+    if sorted(le.id for le in changed.lessons) != expected:
         raise LessonsError(f"a new lesson cannot be told apart in {path}. Pass another --topic.")
     return changed

@@ -23,7 +23,7 @@ def change(base: Base, lesson: Lesson, day: str, account: str, by: str | None = 
     days = ", ".join(filter(None, (lesson.fields.get(Field.RECURRED), day)))
     lead = f"It recurred on {day}" + (f" (approved by {by})" if by else "")
     told = f"{lead}:\n\n{redact(account)}" if account else f"{lead}."
-    sections = {Section.WHAT_HAPPENED: appended(lesson, Section.WHAT_HAPPENED, told)}
+    sections = {Section.WHAT_HAPPENED: _appended(lesson, Section.WHAT_HAPPENED, told)}
     if lesson.status is Status.RESOLVED:
         sections[Section.STATUS] = restated(lesson, f"{REOPENED} on {day}.")
     edit = Edit(fields={Field.RECURRED: days}, sections=sections)
@@ -36,13 +36,17 @@ def is_reopened(lesson: Lesson | None) -> bool:
     return bool(lesson and lesson.sections.get(Section.STATUS, "").startswith(REOPENED))
 
 
-def resolved_again(lesson: Lesson | None, result: Result, fix: str) -> Answers:
-    """Only the proof of a new fix ends a recurrence: the old one was proven when it happened."""
-    if not (lesson and is_reopened(lesson) and fix != lesson.fix):
+def is_second_fix(lesson: Lesson, fix: str) -> bool:
+    return is_reopened(lesson) and fix != lesson.fix
+
+
+def resolved_again(lesson: Lesson, result: Result, fix: str) -> Answers:
+    """Only the proof of a second fix ends a recurrence: the first was proven when it happened."""
+    if not is_second_fix(lesson, fix) or result.verdict is not Verdict.PROVEN:
         return Answers()
     earlier = lesson.sections[Section.STATUS].partition("\n")[1:]
     status = "".join([f"{Status.RESOLVED} again, by {code(fix)}.", *earlier])
-    return Answers({Section.STATUS: status} if result.verdict is Verdict.PROVEN else {})
+    return Answers({Section.STATUS: status})
 
 
 def beside_the_first(lesson: Lesson, sections: Mapping[Section, str]) -> Answers:
@@ -50,16 +54,15 @@ def beside_the_first(lesson: Lesson, sections: Mapping[Section, str]) -> Answers
     texts: dict[str, str] = {Section.TESTS: lesson.sections.get(Section.TESTS, "")}
     for section in (Section.CONTEXT, Section.SYMPTOM, Section.FIX):
         if not is_blank(text := sections.get(section, "")):
-            texts[section] = appended(lesson, section, f"When it recurred:\n\n{redact(text)}")
+            texts[section] = _appended(lesson, section, f"When it recurred:\n\n{redact(text)}")
     known = lesson.sections.get(Section.CODE, "")
-    if more := [
-        line for line in sections[Section.CODE].split("\n") if line not in known.split("\n")
-    ]:
+    more = [line for line in sections[Section.CODE].split("\n") if line not in known.split("\n")]
+    if more:
         texts[Section.CODE] = joined(known, "\n".join(more))
     return Answers(texts)
 
 
-def appended(lesson: Lesson, section: Section, text: str) -> str:
+def _appended(lesson: Lesson, section: Section, text: str) -> str:
     old = lesson.sections.get(section, "")
     return text if is_blank(old) else f"{old}\n\n{text}"
 

@@ -25,9 +25,8 @@ def lesson_of(bench: Bench, base: Base, fix: Fix, answers: Answers) -> tuple[Les
     inside = [
         (number, lesson)
         for lesson in base.lessons
-        if lesson.fix
         for number, oid in enumerate(oids)
-        if oid.startswith(lesson.fix.rpartition(".")[2])
+        if _ends_at(lesson, oid)
     ]
     if inside:
         number, lesson = max(inside, key=lambda item: (item[0], item[1].title == answers.title))
@@ -45,20 +44,28 @@ def lesson_of(bench: Bench, base: Base, fix: Fix, answers: Answers) -> tuple[Les
 def require_meant(base: Base, lesson: Lesson, fix: Fix) -> None:
     """A fix that nobody named is only the latest one, and may be about another bug altogether."""
     git, step = base.project.repo.git, f"Name the fix: `lessons learn REV --update {lesson.id}`."
-    owners = [le for le in base.lessons if le.fix and fix.tip.startswith(le.fix.rpartition(".")[2])]
+    owners = [le for le in base.lessons if _ends_at(le, fix.tip)]
     if owners and lesson not in owners:
         raise LessonsError(f"the latest fix, {fix.label}, is that of {owners[0].id}. {step}")
-    written = (
-        history.commits(git, "-n1", "HEAD", paths=[lesson.path]) if is_reopened(lesson) else []
-    )
+    if not is_reopened(lesson):
+        return
+    written = history.commits(git, "-n1", "HEAD", paths=[lesson.path])
     if written and history.is_ancestor(git, fix.tip, written[0].oid):
         raise LessonsError(f"nothing was fixed since {lesson.id} recurred. {step}")
 
 
+def _ends_at(lesson: Lesson, oid: str) -> bool:
+    """Whether `oid` is the lesson's fix commit, or the last of its range."""
+    return bool(lesson.fix and oid.startswith(lesson.fix.rpartition(".")[2]))
+
+
 def _is_another_fix(bench: Bench, lesson: Lesson, rest: Fix, answers: Answers) -> bool:
     """Later commits on a branch are review of the same fix, unless they stand on their own."""
-    title = answers.title and plain(answers.title) != lesson.title
-    if not (title or (not answers.title and answers.rule and answers.rule != lesson.rule)):
+    if answers.title:
+        says_otherwise = plain(answers.title) != lesson.title
+    else:
+        says_otherwise = bool(answers.rule) and answers.rule != lesson.rule
+    if not says_otherwise:
         return False
     assert rest.base is not None
     own_tests = set(changed_tests(bench, rest)) - set(lesson.test_ids)

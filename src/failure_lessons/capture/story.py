@@ -11,7 +11,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
 from failure_lessons.git.history import Commit
 from failure_lessons.git.process import Git
-from failure_lessons.lesson.inline import slug
+from failure_lessons.lesson.inline import one_line, slug
 from failure_lessons.lesson.titles import is_ticket
 from failure_lessons.redact import redact
 
@@ -62,9 +62,7 @@ class Story:
         """``Lesson-Rule:`` and the like, also in the middle of a squashed message."""
         answers = Answers()
         for commit in self.steps:
-            found = [
-                (n, " ".join(text.split())) for n, text in _LESSON_TRAILER.findall(commit.body)
-            ]
+            found = [(name, one_line(text)) for name, text in _LESSON_TRAILER.findall(commit.body)]
             tests = [text for name, text in found if name.lower() == "test"]
             pairs = [(n, text) for n, text in found if n.lower() != "test" and known_part(n)]
             for pair in pairs:
@@ -104,7 +102,9 @@ def _rank(subject: str) -> int:
     aside = (
         r"(?i)fixup!|squash!|wip\b|docs?\b|style|lint|tests?\b|merge|.*\b(?:tests?|typo|changelog)$"
     )
-    return 2 if re.match(aside, subject) else 0 if re.search(r"(?i)\bfix", subject) else 1
+    if re.match(aside, subject):
+        return 2
+    return 0 if re.search(r"(?i)\bfix", subject) else 1
 
 
 def _patch_ids(git: Git, commits: Sequence[Commit]) -> dict[Commit, tuple[str, str]]:

@@ -53,7 +53,7 @@ class Study:
             raise LessonsError(
                 f"{fix.label} is not part of HEAD. Check out or merge the fix first."
             )
-        if lesson and _is_second(fix, lesson):
+        if lesson and recurrence.is_second_fix(lesson, fix.label):
             case = case_for(bench, fix, named_tests(bench, named))
             first = Resolver(bench.project, bench.files()).tests(lesson.tests)
             case = replace(case, tests=tuple(dict.fromkeys([*case.tests, *first])))
@@ -118,14 +118,10 @@ class Study:
         }
         if answers.tests:  # the author's choice, which learning again must keep
             answers = Answers({Section.TESTS: tests}) | answers
-        if lesson and _is_second(self.fix, lesson):
+        if lesson and recurrence.is_second_fix(lesson, self.fix.label):
             again = recurrence.resolved_again(lesson, self.result, self.fix.label)
             answers = recurrence.beside_the_first(lesson, sections) | again | answers
         return revise(lesson, replace(generated, sections=sections), answers)
-
-
-def _is_second(fix: Fix, lesson: Lesson) -> bool:
-    return recurrence.is_reopened(lesson) and fix.label != lesson.fix
 
 
 def _chosen(bench: Bench, lesson: Lesson | None) -> list[str]:
