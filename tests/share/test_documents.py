@@ -76,6 +76,28 @@ def test_a_person_s_edits_to_a_document_are_never_lost(harbour):
     assert "edited by hand" in harbour.refuses("export", "solution", BERTH, "--write")
 
 
+def test_a_date_that_is_no_date_stays_as_it_was_typed(harbour):
+    path = f"docs/solutions/logic-errors/{BERTH}.md"
+    export(harbour, "solution", BERTH)
+    day = frontmatter.loads(harbour.read(path))["date"]
+    harbour.replace(path, f"date: {day}", "date: 2026-31-12")
+    harbour.commit("Date it")
+    export(harbour, "solution", BERTH)
+    assert "date: 2026-31-12" in harbour.read(path)
+
+
+@pytest.mark.parametrize("target", ["safe.md", "safe.md#the-vault-code", "safe.md#root-cause"])
+def test_no_link_names_a_sensitive_lesson_in_a_document(repo, target):
+    said = f"As in [The vault code]({target})."
+    secret = written("The vault code", "- **Sensitivity:** confidential")
+    pages = {HARBOUR: page(written(Fix=said, Observable_symptom=said))}
+    start(repo, {**pages, "Failure-lessons/safe.md": page(secret)})
+    export(repo, "workflow", BERTH)
+    text = repo.read(f"docs/workflows/{BERTH}.md")
+    assert text.count("As in (a sensitive lesson).") == 2
+    assert "vault" not in text
+
+
 def test_a_playbook_takes_three_lessons_in_the_order_given(harbour):
     assert "needs 3" in harbour.refuses("export", "playbook", BERTH, "a-ramp")
     export(harbour, "playbook", "a-tide", BERTH, "a-ramp")

@@ -10,6 +10,7 @@ from failure_lessons.base.store import Base
 from failure_lessons.lesson import inline
 from failure_lessons.lesson.links import Link, links_in
 from failure_lessons.redact import redact
+from failure_lessons.share.sensitive import SensitivePlaces
 
 WITHHELD = "(a sensitive lesson)"
 # Scripts that write no spaces are matched a character at a time.
@@ -24,16 +25,9 @@ def destination(link: re.Match[str], page: str) -> Link | None:
 
 class Veil:
     def __init__(self, base: Base) -> None:
-        self._places: set[tuple[str | None, str]] = set()
+        self._places = SensitivePlaces(base)
         self._names: dict[str, set[tuple[str, ...]]] = defaultdict(set)
-        open_pages = {lesson.path for lesson in base.lessons if not lesson.sensitive}
-        self._pages = {lesson.path for lesson in base.lessons} - open_pages
-        for lesson in base.lessons:
-            if not lesson.sensitive:
-                continue
-            lines = range(lesson.layout.start, lesson.layout.end)
-            anchors = base.documents[lesson.path].anchors
-            self._places |= {(lesson.path, anchors[line]) for line in lines if line in anchors}
+        for lesson in (lesson for lesson in base.lessons if lesson.sensitive):
             for name in (lesson.title, lesson.id, lesson.anchor, inline.slug(lesson.title)):
                 if words := tuple(word.casefold() for word in _WORD.findall(name)):
                     self._names[words[0]].add(words)
@@ -52,12 +46,10 @@ class Veil:
 
         def shown(found: re.Match[str]) -> str:
             link = destination(found, page)
-            hidden = link and (
-                link.path in self._pages or (link.path, link.anchor.lower()) in self._places
-            )
+            hidden = link and (link.path, link.anchor) in self._places
             return WITHHELD if hidden else found[0]
 
-        return self.text(inline.LINK.sub(shown, text) if self._pages or self._places else text)
+        return self.text(inline.LINK.sub(shown, text) if self._places else text)
 
     def _mentions(self, text: str) -> Iterator[tuple[int, int]]:
         """By words alone, so that a slug, a line break or markup hides no title."""

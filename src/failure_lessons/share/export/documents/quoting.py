@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from failure_lessons.base.store import Base
 from failure_lessons.lesson.blocks import scan
@@ -15,6 +16,7 @@ from failure_lessons.lesson.links import moved_links, relative, without_links
 from failure_lessons.lesson.model import NOT_RECORDED, Lesson, Section
 from failure_lessons.redact import redact
 from failure_lessons.share.export.rules.wording import fragment, inert, is_proven
+from failure_lessons.share.sensitive import SensitivePlaces
 
 _ERROR = re.compile(r"[\w.]*(?:Error|Exception)\b.*|panic.*")
 _MAX_LINE = 300
@@ -52,10 +54,8 @@ class Quoted:
         texts = (self.lesson.sections.get(section, "") for section in sections)
         whole = "\n\n".join(dict.fromkeys(text for text in texts if not is_blank(text)))
         lines = redact(whole).split("\n")
-        hidden = {(le.path, le.anchor) for le in self.base.lessons if le.sensitive}
         for number, line in scan(list(lines)).prose():
-            line = without_links(line, self.lesson.path, hidden)
-            lines[number] = moved_links(line, self.lesson.path, self.page)
+            lines[number] = moved_links(self._discreet(line), self.lesson.path, self.page)
         return "\n".join(escape("\n".join(lines), 2))
 
     def brief(self, section: Section) -> str:
@@ -71,11 +71,20 @@ class Quoted:
         shown = [lines[number].strip() for fence in page.fences for number in fence[1:-1]]
         if section is Section.SYMPTOM and shown:
             return next((line for line in shown if _ERROR.fullmatch(line)), shown[-1])[:_MAX_LINE]
-        prose = "\n".join(line.lstrip("> ").removeprefix("- ") for _, line in page.prose())
+        unmarked = (line.lstrip("> ").removeprefix("- ") for _, line in page.prose())
+        prose = "\n".join(map(self._discreet, unmarked))
         paragraphs = [plain(part) for part in re.split(r"\n\s*\n", prose) if part.strip()] or [""]
         # Root cause opens with the confidence and the proof, and the author's account follows.
-        said = paragraphs[min(section is Section.ROOT_CAUSE, len(paragraphs) - 1)]
+        has_opening = section is Section.ROOT_CAUSE and len(paragraphs) > 1
+        said = paragraphs[1 if has_opening else 0]
         return said if len(said) <= _MAX_LINE else said[:_MAX_LINE].rsplit(" ", 1)[0] + " ..."
+
+    def _discreet(self, line: str) -> str:
+        return without_links(line, self.lesson.path, self._sensitive)
+
+    @cached_property
+    def _sensitive(self) -> SensitivePlaces:
+        return SensitivePlaces(self.base)
 
 
 def spans(names: Iterable[str]) -> str:

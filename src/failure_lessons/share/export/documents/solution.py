@@ -43,8 +43,8 @@ _LEVELS = {
 
 @dataclass(frozen=True)
 class _Convention:
-    file: Callable[[Quoted, str], str]
-    facts: Callable[[Quoted, str], Mapping[str, object]]
+    file: Callable[[Quoted, date], str]
+    facts: Callable[[Quoted, date], Mapping[str, object]]
     headings: Mapping[str, tuple[Section, ...]]
     #: The keys that it requires and that a lesson does not state.
     guessed: str
@@ -61,7 +61,7 @@ def _module(lesson: Lesson) -> str:
     return redact(lesson.fields.get(Field.SYSTEM) or next(iter(lesson.code_paths), "general"))
 
 
-def _compound(q: Quoted, day: str) -> dict[str, object]:
+def _compound(q: Quoted, day: date) -> dict[str, object]:
     lesson, (kind, _, folder) = q.lesson, _kind(q)
     stated = re.search(
         r"(?im)^\W*severity\W+(critical|high|medium|low)\b",
@@ -70,7 +70,7 @@ def _compound(q: Quoted, day: str) -> dict[str, object]:
     tags = (slug(lesson.fields.get(name, "")) for name in (Field.FAILURE_CLASS, Field.SYSTEM))
     return {
         "title": redact(lesson.title),
-        "date": date.fromisoformat(day),
+        "date": day,
         "category": folder,
         "module": _module(lesson),
         "problem_type": kind,
@@ -83,7 +83,7 @@ def _compound(q: Quoted, day: str) -> dict[str, object]:
     }
 
 
-def _fable(q: Quoted, day: str) -> dict[str, object]:
+def _fable(q: Quoted, day: date) -> dict[str, object]:
     lesson = q.lesson
     return {
         "title": redact(lesson.title),
@@ -93,7 +93,7 @@ def _fable(q: Quoted, day: str) -> dict[str, object]:
         "verified_fix": q.line(Section.FIX) or NOT_RECORDED,
         "verification_command": f"lessons verify {shlex.quote(wording.name(lesson))}",
         "confidence": _LEVELS.get(lesson.confidence or Confidence.UNKNOWN, "L1"),
-        "extracted_at": day,
+        "extracted_at": day.isoformat(),
         "session_id": f"lesson-{wording.name(lesson)}",
     }
 
@@ -145,8 +145,8 @@ def render(request: Request) -> Export:
     for lesson in request.lessons:
         name = f"solution/{slug(wording.name(lesson))}"
         path = request.output or ours.get(name)
-        dated = _DATED.search(base.files.read(path) or b"") if path else None
-        day = dated[1].decode() if dated else date.today().isoformat()
+        dated = _date_in(base.files.read(path) or b"") if path else None
+        day = dated or date.today()
         path = path or f"{folder}/{convention.file(Quoted(base, lesson, ''), day)}"
         q = Quoted(base, lesson, path)
         parts = ((heading, q.text(*sections)) for heading, sections in convention.headings.items())
@@ -158,6 +158,14 @@ def render(request: Request) -> Export:
         if not dated:
             notes = [f"Check {convention.guessed} in the front matter: your edits there will stay."]
     return Export({**files, **with_terms(base, written)}, notes=notes)
+
+
+def _date_in(page: bytes) -> date | None:
+    found = _DATED.search(page)
+    try:
+        return date.fromisoformat(found[1].decode()) if found else None
+    except ValueError:
+        return None
 
 
 def _in_use(pages: Mapping[str, bytes]) -> str:
