@@ -46,7 +46,12 @@ def pieces(markdown: str) -> Iterator[tuple[str, bool]]:
     for number, run in enumerate(text.split(_HELD)):
         if number:
             yield spans[number - 1], True
-        yield _ESCAPED.sub(lambda m: m[1] or html.unescape(m[0]), run), False
+        yield unescaped(run), False
+
+
+def unescaped(text: str) -> str:
+    """With each backslash escape and entity as the character that it stands for."""
+    return _ESCAPED.sub(lambda m: m[1] or html.unescape(m[0]), text)
 
 
 def span_text(span: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ from failure_lessons.lesson.document import INDEX, README, TEST_MAP, Document
 from failure_lessons.lesson.model import Lesson
 from failure_lessons.lesson.text import Text
 
-_RULES_HEADING = re.compile(r"(?i)rules\W+we\W+(?:now\W+)?enforce")
+RULES_HEADING = re.compile(r"(?i)rules\W+we\W+(?:now\W+)?enforce")
 _OURS = re.compile(r"(?s)[\s|:-]*$|\| *(?:Failure *\||\[)|[-*+] +\[.*Enforced\s+by")
 _MARKS = {block.value: "\n".join(block.around()) for block in Block}
 
@@ -92,7 +92,7 @@ def _rules(base: Base) -> tuple[str, Sequence[Mend]]:
         if marked := Block.RULES.within(page):
             lines = blocks.rule_lines(base.lessons, page.path)
             return page.path, list(_refilled(page, marked, lines, why))
-    headed = [(p, h) for p in pages for h in p.page.headings if _RULES_HEADING.search(h.text)]
+    headed = [(p, h) for p in pages for h in p.page.headings if RULES_HEADING.search(h.text)]
     page, heading = headed[0] if headed else (pages[0], None)
     lines = blocks.rule_lines(base.lessons, page.path)
     if heading:

@@ -53,6 +53,12 @@ class Export:
     #: What the user should know, such as what was left out and why. A sentence each.
     notes: Sequence[str] = ()
 
+    @classmethod
+    def of_files(cls, parts: Sequence[Export]) -> Export:
+        """The files and the notes of all the parts."""
+        files = {path: data for part in parts for path, data in part.files.items()}
+        return cls(files, notes=[note for part in parts for note in part.notes])
+
 
 @dataclass(frozen=True)
 class Target:

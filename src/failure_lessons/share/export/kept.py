@@ -22,8 +22,8 @@ class Refresh:
     problems: dict[str, str] = field(default_factory=dict)
 
     def whole(self) -> Export:
-        for problem in self.problems.values():
-            raise LessonsError(problem)
+        if self.problems:
+            raise LessonsError(next(iter(self.problems.values())))
         return Export(self.files, notes=list(dict.fromkeys(self.notes)))
 
 

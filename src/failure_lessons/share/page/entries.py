@@ -53,7 +53,8 @@ class Writer:
             document = base.documents[lesson.path]
             lines = range(lesson.layout.start, lesson.layout.end)
             anchors = [document.anchors[line] for line in lines if line in document.anchors]
-            anchors += [""] * (len(document.lessons) == 1)
+            if len(document.lessons) == 1:  # a link to the page means its only lesson
+                anchors.append("")
             self._places.update({(lesson.path, anchor): fragment for anchor in anchors})
 
     def entries(self) -> list[Entry]:

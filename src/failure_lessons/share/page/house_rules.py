@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from failure_lessons.base.index.marks import Block
+from failure_lessons.base.index.update import RULES_HEADING
 from failure_lessons.lesson.document import INDEX, README, Document
 from failure_lessons.share.page.entries import Writer
 from failure_lessons.share.page.prose import Prose
 from failure_lessons.share.page.veil import WITHHELD
 
-_HEADING = re.compile(r"(?i)rules\W+we\W+(?:now\W+)?enforce")
 _NEXT_RULE = re.compile(r"\n(?=[-*+] |\d{1,9}[.)] |[|#])|(?<=\n)\n(?=\S)")
 
 
@@ -19,7 +19,7 @@ def house_rules(writer: Writer) -> str:
     base = writer.base
     for document in filter(None, map(base.documents.get, map(base.standing, (INDEX, README)))):
         for heading in document.page.headings:
-            if _HEADING.search(heading.text):
+            if RULES_HEADING.search(heading.text):
                 lines = _section(document, heading.end, heading.level)
                 rules = _NEXT_RULE.split(writer.veiled(lines, document.path))
                 text = "\n".join(rule for rule in rules if WITHHELD not in rule)

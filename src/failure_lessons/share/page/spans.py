@@ -29,7 +29,6 @@ _EMPHASIS = re.compile(
     r"|(?<![~\\])~~(?=\S)(?P<del>[^~]{1,500})~~",
     re.A,
 )
-_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w{1,32};")
 _HELD = re.compile(r"\0(\d+)\0")
 
 
@@ -87,7 +86,7 @@ class Spans:
         return "".join([*parts, self._text(text[at:])])
 
     def _text(self, text: str) -> str:
-        shown = _ESCAPED.sub(lambda m: m[1] or html.unescape(m[0]), text)
+        shown = inline.unescaped(text)
         if shown != text:  # the escapes may have hidden a secret from the first look
             parts = _HELD.split(shown)
             shown = "".join(f"\0{p}\0" if n % 2 else self.veil.text(p) for n, p in enumerate(parts))

@@ -65,7 +65,7 @@ class Catalogue:
         self, known: dict[str, Page], stamps: dict[str, tuple[int, ...] | None]
     ) -> dict[str, Page]:
         pages: dict[str, Page] = {}
-        saved = None
+        unsaved_since = None
         for path, now in sorted(stamps.items()):
             page = known.get(path)
             if not (page and now and page.stamp == now):
@@ -75,9 +75,10 @@ class Catalogue:
                 else:
                     cards, problem = self.reader.cards(path, self.contents[path])
                     page = Page(now, digest, [tuple(card) for card in cards], problem)
-                    if time.monotonic() - (saved := saved or time.monotonic()) > _SAVE_EVERY:
+                    unsaved_since = unsaved_since or time.monotonic()
+                    if time.monotonic() - unsaved_since > _SAVE_EVERY:
                         self._save(known | pages, None)
-                        saved = None
+                        unsaved_since = None
             pages[path] = page
         return pages
 

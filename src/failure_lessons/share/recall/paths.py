@@ -41,11 +41,12 @@ class Paths:
     def match(self, card: Card) -> PathMatch | None:
         if not self._paths:
             return None
-        code = [found for pattern in card.code if (found := self._match(pattern))]
-        tests = [found._replace(strength=_TEST) for p in card.tests if (found := self._match(p))]
+        code = [found for pattern in card.code if (found := self.match_pattern(pattern))]
+        in_tests = filter(None, map(self.match_pattern, card.tests))
+        tests = [found._replace(strength=_TEST) for found in in_tests]
         return max(code or tests, key=lambda found: found.strength, default=None)
 
-    def _match(self, pattern: str) -> PathMatch | None:
+    def match_pattern(self, pattern: str) -> PathMatch | None:
         if pattern not in self._known:
             self._known[pattern] = next(self._matches(pattern.strip("/")), None)
         return self._known[pattern]

@@ -90,8 +90,8 @@ def _errors(lesson: Lesson) -> Iterator[str]:
     for error in said:
         words = flattened(error.removesuffix("[...]")).split()
         # One tool prints the exception's name and another does not. A long message tells enough.
-        named = bool(words and _ERROR_NAME.fullmatch(words[0]))
-        message = words[named:]
+        named = words and _ERROR_NAME.fullmatch(words[0])
+        message = words[1:] if named else words
         if len(words) > 1 and any(map(is_telling, message)) and not says_little(error):
             yield f" {' '.join(message if len(message) > 3 else words)} "
 

@@ -13,12 +13,13 @@ from failure_lessons.redact import redact
 from failure_lessons.share.export.contract import Export, Request
 from failure_lessons.share.export.documents.owning import owned
 from failure_lessons.share.export.documents.quoting import Quoted, spans
+from failure_lessons.share.export.rules.skills import MAX_NAME, is_skill_name
 from failure_lessons.share.scope import globs
 
 _FEWEST_STEPS = 3
 #: With these, a skill stays under the 500 lines that are advised.
 _MOST_IN_A_SKILL = 45
-_MAX_NAME, _MAX_DESCRIPTION = 64, 1024
+_MAX_DESCRIPTION = 1024
 
 
 def playbook(request: Request) -> Export:
@@ -51,11 +52,12 @@ def skill(request: Request) -> Export:
     if not lessons or not (request.topic or len(pages) == 1):
         raise LessonsError("a skill is made from one topic's rules. Name it with --topic NAME.")
     topic = _stem(request.topic or min(pages))
-    ascii_name = "-".join(re.findall("[a-z0-9]+", slug(topic, _MAX_NAME - 8))) or "project"
+    words = re.findall("[a-z0-9]+", slug(topic, MAX_NAME - len("-lessons")))
+    ascii_name = "-".join(words) or "project"
     path = request.output or f".agents/skills/{ascii_name}-lessons"
     path = path if path.endswith("SKILL.md") else f"{path.rstrip('/')}/SKILL.md"
     name = posixpath.basename(posixpath.dirname(path))
-    if not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name) or len(name) > _MAX_NAME:
+    if not is_skill_name(name):
         raise LessonsError(
             "a skill is named after its folder. Give --output one in lower case, such as "
             "skills/parsing."

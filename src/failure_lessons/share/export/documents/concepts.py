@@ -43,7 +43,8 @@ def _added(text: Text, entry: list[str]) -> Text:
     headings, end = scan(text.lines).headings, len(text.lines)
     own = next((heading for heading in headings if heading.text == _HEADING), None)
     if own is None:
-        return text.splice(end, end, ["", f"## {_HEADING}", *entry][not text.lines[-1].strip() :])
+        gap = [""] if end and text.lines[-1].strip() else []
+        return text.splice(end, end, [*gap, f"## {_HEADING}", *entry])
     end = next((h.start for h in headings if h.start > own.start and h.level <= own.level), end)
     while not text.lines[end - 1].strip():
         end -= 1

@@ -11,7 +11,8 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import Files
 from failure_lessons.lesson.text import Text, UnreadableError
 
-_MARK = re.compile(r"<!-- lessons:document (?P<name>\S+) (?P<head>\w+) (?P<body>\w+) -->")
+MARK_START = "<!-- lessons:document "
+_MARK = re.compile(MARK_START + r"(?P<name>\S+) (?P<head>\w+) (?P<body>\w+) -->")
 _FRONT_MATTER = re.compile(r"(?s)---\n.*?\n---\n")
 
 
@@ -23,7 +24,7 @@ def name_in(data: bytes) -> str | None:
 def marked(name: str, facts: Mapping[str, object], body: str, *, head: str | None = None) -> str:
     """A whole document. `head` is a person's front matter, to stand in place of ours."""
     ours, body = _front_matter(facts), body.strip("\n") + "\n"
-    mark = f"<!-- lessons:document {name} {_digest(ours)} {_digest(body)} -->\n"
+    mark = f"{MARK_START}{name} {_digest(ours)} {_digest(body)} -->\n"
     return "\n".join(filter(None, (ours if head is None else head, body, mark)))
 
 

@@ -110,16 +110,16 @@ class Host:
     def filled(self, lines: Sequence[str]) -> Host:
         """With `lines` between the marks. What a person typed there moves below them."""
         if self.inside is not None:
-            closing, below = self.text.lines[self.inside.stop], self.strays and ["", *self.strays]
-            new = [*padded(lines), closing, *below]
+            below = ["", *self.strays] if self.strays else []
+            new = [*padded(lines), self.text.lines[self.inside.stop], *below]
             text = self.text.splice(self.inside.start, self.inside.stop + 1, new)
             return replace(self, text=text)
         if not lines:
             return self
-        for number in self.document.page.unclosed:
+        if unclosed := self.document.page.unclosed:
             raise LessonsError(
-                f"{self.path} opens a fence or a comment on line {number + 1} that never closes, "
-                "and would swallow the rules. Close it."
+                f"{self.path} opens a fence or a comment on line {unclosed[0] + 1} that never "
+                "closes, and would swallow the rules. Close it."
             )
         end = len(self.text.lines)
         gap = [""] if end and self.text.lines[-1].strip() else []

@@ -26,7 +26,7 @@ _AGENTS = {"tests": "qa", "build": "engineer", "other": "PM"}
 _UPDATED = "Last Updated: "
 _FRAME = re.compile(rf"# .* Agent Memory|{_UPDATED}.*|## Learnings|\s*")
 _LIMITS = (
-    Limit("100 items", 100, lambda text: sum(map(bool, map(wording.BULLET.match, text.lines)))),
+    Limit("100 items", 100, lambda text: sum(1 for x in text.lines if wording.BULLET.match(x))),
     Limit("80 KB", 80_000, in_bytes),
 )
 
@@ -42,8 +42,7 @@ def render(request: Request) -> Export:
         _memory(request.base, path, [le for le in request.lessons if paths[role_of(le)] == path])
         for path in dict.fromkeys(paths.values())
     ]
-    files = {path: data for one in made for path, data in one.files.items()}
-    return Export(files, notes=[note for one in made for note in one.notes])
+    return Export.of_files(made)
 
 
 def _memory(base: Base, path: str, lessons: Sequence[Lesson]) -> Export:

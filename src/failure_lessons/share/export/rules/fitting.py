@@ -73,8 +73,9 @@ def fill(
     more = f"{MORE} [index]({relative(base.standing(INDEX), host.path)})."
 
     def body(count: int) -> list[str]:
-        heading = [wording.HEADING, ""] * headed
-        return [*heading, *rules[:count], *[more] * (count < len(rules))] if rules else []
+        heading = [wording.HEADING, ""] if headed and rules else []
+        ending = [more] if count < len(rules) else []
+        return [*heading, *rules[:count], *ending]
 
     count, notes = fit(host.path, lessons, limits, lambda count: host.filled(body(count)).text)
     lines = body(count)

@@ -43,8 +43,7 @@ class Scoped:
         for path in filter(ours.fullmatch, base.files.under(folder)):
             if path not in wanted and not (project.top / path).is_symlink():
                 made.append(owned.retired(base, Host.at(base, path), self.keys([])))
-        files = {path: data for one in made for path, data in one.files.items()}
-        return Export(files, notes=[note for one in made for note in one.notes])
+        return Export.of_files(made)
 
 
 def _globs(lesson: Lesson, folder: str) -> list[str]:

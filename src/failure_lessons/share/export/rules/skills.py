@@ -17,6 +17,11 @@ from failure_lessons.share.export.rules.block import Host
 from failure_lessons.share.scope import globs
 
 _NAME, _FILE = "failure-lessons-rules", "/SKILL.md"
+MAX_NAME = 64
+
+
+def is_skill_name(name: str) -> bool:
+    return len(name) <= MAX_NAME and re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name) is not None
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,10 @@ class Skill:
         folder = request.output or f"{base.project.folder}{self.folder}/{_NAME}"
         folder = folder.removesuffix(_FILE)
         name = posixpath.basename(folder)
-        if len(name) > 64 or not re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*", name):
+        if not is_skill_name(name):
             raise LessonsError(
                 f"a skill is named after its folder, and `{name}` cannot be a name. "
-                "Use up to 64 lower-case letters, digits and single hyphens."
+                f"Use up to {MAX_NAME} lower-case letters, digits and single hyphens."
             )
         host = Host.at(base, folder + _FILE)
         keys = {"name": name, "description": _description(request.lessons)}
