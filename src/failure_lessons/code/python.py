@@ -5,18 +5,18 @@ from __future__ import annotations
 import ast
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from failure_lessons.code.outline import Outline, TestCase, digest
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*_FUNCTIONS, ast.ClassDef)
 # What pytest and unittest apply to a test without the test naming it.
 _IMPLICIT = ("setup", "teardown", "asyncsetup", "asyncteardown", "pytestmark", "pytest_")
-_PLAIN_BASES = frozenset({"object", "TestCase", "IsolatedAsyncioTestCase"})
+_PLAIN_BASES = ("object", "TestCase")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class _Definition:
     @cached_property
     def is_test(self) -> bool:
         return (
-            isinstance(self.node, _Function)
+            isinstance(self.node, Function)
             and self.name.startswith("test")
             and not any("fixture" in _walked(mark)[1] for mark in self.node.decorator_list)
         )
@@ -50,11 +50,19 @@ class _Definition:
         return self.name.lower().startswith(_IMPLICIT) or "autouse" in self.words
 
 
-def outline(path: str, source: bytes) -> Outline | None:
+def parsed(source: bytes) -> ast.Module | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            module = ast.parse(source)
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def outline(path: str, source: bytes) -> Outline | None:
+    if (module := parsed(source)) is None:
+        return None
+    try:
         definitions = list(_definitions(module.body, ()))
         return Outline(
             symbols=_symbols(definitions),
@@ -62,13 +70,13 @@ def outline(path: str, source: bytes) -> Outline | None:
             names=frozenset(_names(module)),
             open_prefixes=tuple(_open_prefixes(module, definitions)),
         )
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (ValueError, RecursionError, MemoryError):
         return None
 
 
 def _definitions(body: Sequence[ast.stmt], scope: tuple[str, ...]) -> Iterator[_Definition]:
     for node in body:
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, Function | ast.ClassDef):
             yield _Definition(scope, node.name, node)
             if isinstance(node, ast.ClassDef):
                 yield from _definitions(node.body, (*scope, node.name))
@@ -130,38 +138,48 @@ def _symbols(definitions: Sequence[_Definition]) -> dict[str, str]:
 
 def _tests(definitions: Sequence[_Definition]) -> dict[str, TestCase]:
     tests = [definition for definition in definitions if definition.is_test]
-    by_name: dict[str, list[_Definition]] = defaultdict(list)
-    members: dict[str, list[_Definition]] = defaultdict(list)
-    for helper in definitions if tests else ():
-        if not helper.is_test:
-            (members[helper.scope[-1]] if helper.scope else by_name[helper.name]).append(helper)
-            if helper.scope and isinstance(helper.node, ast.ClassDef):
-                by_name[helper.name].append(helper)
-    everywhere = [h for helpers in by_name.values() for h in helpers if h.is_implicit]
+    if not tests:
+        return {}
+    helpers = _Helpers([definition for definition in definitions if not definition.is_test])
+    return {"::".join((*test.scope, test.name)): helpers.case_of(test) for test in tests}
 
-    found = {}
-    for test in tests:
-        reached: dict[_Definition, None] = {}
+
+class _Helpers:
+    """All that a file defines besides its tests."""
+
+    def __init__(self, helpers: Sequence[_Definition]) -> None:
+        self._named: dict[str, list[_Definition]] = defaultdict(list)
+        #: By the name of their class.
+        self._members: dict[str, list[_Definition]] = defaultdict(list)
+        for helper in helpers:
+            if helper.scope:
+                self._members[helper.scope[-1]].append(helper)
+            if not helper.scope or isinstance(helper.node, ast.ClassDef):
+                self._named[helper.name].append(helper)
+        self._implicit = [h for named in self._named.values() for h in named if h.is_implicit]
+
+    def case_of(self, test: _Definition) -> TestCase:
+        """Another class is reached whole; the test's own, only in the members that are used."""
+        own = [member for name in test.scope for member in self._members.get(name, ())]
+        reached: set[_Definition] = set()
         words = set(test.words)
-        pending = [
-            *everywhere,
-            *(h for word in {*words, *test.scope} for h in by_name.get(word, ())),
-        ]
+        pending = [*self._implicit, *self._named_by({*words, *test.scope})]
         while pending:
             helper = pending.pop()
             if helper not in reached:
-                reached[helper] = None
+                reached.add(helper)
                 words |= helper.words
-                pending += [h for word in helper.words for h in by_name.get(word, ())]
-                pending += members.get(helper.name, ()) if helper.name not in test.scope else ()
+                pending += self._named_by(helper.words)
+                if helper.name not in test.scope:
+                    pending += self._members.get(helper.name, ())
             if not pending:
-                own = (member for name in test.scope for member in members.get(name, ()))
-                pending = [
-                    m for m in own if m not in reached and (m.is_implicit or m.name in words)
-                ]
+                used = (member for member in own if member.is_implicit or member.name in words)
+                pending = [member for member in used if member not in reached]
         reach = digest(test.digest, *sorted(helper.digest for helper in reached))
-        found["::".join((*test.scope, test.name))] = TestCase(test.digest, reach, frozenset(words))
-    return found
+        return TestCase(test.digest, reach, frozenset(words))
+
+    def _named_by(self, words: Iterable[str]) -> list[_Definition]:
+        return [helper for word in words for helper in self._named.get(word, ())]
 
 
 def _names(module: ast.Module) -> Iterator[str]:
@@ -169,7 +187,8 @@ def _names(module: ast.Module) -> Iterator[str]:
     while pending:
         node, scope = pending.pop()
         if isinstance(node, ast.Name):
-            yield from [scope + node.id] if isinstance(node.ctx, ast.Store) else ()
+            if isinstance(node.ctx, ast.Store):
+                yield scope + node.id
             continue
         if isinstance(node, ast.Constant):
             continue
@@ -196,22 +215,19 @@ def _open_prefixes(module: ast.Module, definitions: Sequence[_Definition]) -> It
             if name in classes and name not in seen:
                 yield from (d.name for d in definitions if d.is_test and d.scope[-1:] == (name,))
                 yield from inherited(classes[name], seen | {name})
-            elif not name.endswith(tuple(_PLAIN_BASES)):
+            elif not name.endswith(_PLAIN_BASES):
                 yield ""
 
     for definition in definitions:
         name = "::".join((*definition.scope, definition.name))
+        is_assigned = not isinstance(definition.node, _SCOPES)
         if isinstance(definition.node, ast.ClassDef):
             yield from (f"{name}::{test}" for test in inherited(definition.node, frozenset()))
-        elif not isinstance(definition.node, _Function) and definition.name.lower().startswith(
-            "test"
-        ):
+        elif is_assigned and definition.name.lower().startswith("test"):
             yield name
     for node in module.body:
         if isinstance(node, ast.ImportFrom):
             imported = [alias.asname or alias.name for alias in node.names]
-            if imported == ["*"] and "test" not in (node.module or "").lower():
-                continue
-            yield from (
-                "" if n == "*" else n for n in imported if n.lower().startswith(("test", "*"))
-            )
+            yield from (name for name in imported if name.lower().startswith("test"))
+            if imported == ["*"] and "test" in (node.module or "").lower():
+                yield ""

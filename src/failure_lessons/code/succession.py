@@ -27,7 +27,7 @@ def new_tests(files: Iterable[tuple[str, bytes | None, bytes | None]]) -> dict[s
 def successor(test: str, was: TestCase | None, fresh: Mapping[str, TestCase]) -> str | None:
     """What a test became: the one fresh test with its name, or else with its text."""
     name = test.partition("::")[2]
-    last = name.replace(" > ", "::").rpartition("::")[2]
+    last = last_title(name)
     for alike in (
         [found for found in fresh if found.partition("::")[2] == name],
         [found for found, case in fresh.items() if was and case.body == was.body],
@@ -36,6 +36,11 @@ def successor(test: str, was: TestCase | None, fresh: Mapping[str, TestCase]) ->
         if len(alike) == 1:
             return alike[0]
     return None
+
+
+def last_title(name: str) -> str:
+    """A test's name without the groups around it."""
+    return name.replace(" > ", "::").rpartition("::")[2]
 
 
 def renamed_symbol(symbol: str, old: Outline | None, new: Outline | None) -> str | None:

@@ -5,59 +5,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, auto
 
 from tree_sitter import Node
 
 from failure_lessons.code.javascript.bindings import declared, imported
+from failure_lessons.code.javascript.calls import (
+    ROLES,
+    Call,
+    Role,
+    aliased,
+    call_at,
+    callee_of,
+    property_of,
+)
 from failure_lessons.code.javascript.titles import ANY, SEPARATOR, title_of
 from failure_lessons.code.javascript.tokens import FUNCTIONS, piece
 from failure_lessons.code.outline import TestCase, digest
 from failure_lessons.code.syntax import Piece, case_of, members, text, walk
-
-
-class _Role(Enum):
-    TEST = auto()
-    GROUP = auto()
-    HOOK = auto()
-
-
-_ROLES = {
-    **dict.fromkeys(("it", "test", "fit", "xit", "xtest", "specify"), _Role.TEST),
-    **dict.fromkeys(("describe", "suite", "context", "fdescribe", "xdescribe"), _Role.GROUP),
-    **dict.fromkeys(("before", "beforeAll", "beforeEach", "aroundAll", "aroundEach"), _Role.HOOK),
-    **dict.fromkeys(("after", "afterAll", "afterEach"), _Role.HOOK),
-}
-_PER_ROW = frozenset({"each", "for"})
-_CURRIED = _PER_ROW | {"skipIf", "runIf"}
-_MODIFIERS = _CURRIED.union(
-    ("only", "skip", "todo", "concurrent", "sequential", "shuffle", "fails", "failing")
-)
-# The field that leads towards the name that an expression is built on.
-_LEADS = {
-    "call_expression": "function",
-    "member_expression": "object",
-    "ternary_expression": "alternative",
-}
-
-
-@dataclass(frozen=True)
-class _Call:
-    node: Node
-    role: _Role
-    per_row: bool
-
-    @property
-    def arguments(self) -> list[Node]:
-        return members(self.node.child_by_field_name("arguments"))
-
-    @property
-    def title(self) -> Node | None:
-        return next((first for first in self.arguments[:1] if first.type not in FUNCTIONS), None)
-
-    @property
-    def callback(self) -> Node | None:
-        return next((node for node in self.arguments if node.type in FUNCTIONS), None)
 
 
 @dataclass(frozen=True)
@@ -67,7 +31,7 @@ class _Scope:
     outer: _Scope | None = None
     titles: tuple[str, ...] = ()
     #: By the callee's text, so that it can hold ``t.test``.
-    roles: Mapping[str, _Role] = field(default_factory=lambda: _ROLES)
+    roles: Mapping[str, Role] = field(default_factory=lambda: ROLES)
     functions: Mapping[str, Node] = field(default_factory=dict)
     #: Inside a test, a call is part of that test, and declares no others out of sight.
     in_test: bool = False
@@ -121,10 +85,12 @@ class _Reader:
                 self._statement(statement, scope)
 
     def _statement(self, statement: Node, scope: _Scope) -> None:
-        nodes = list(walk(statement, lambda node: _call(node, scope) is None))
-        if _call(statement, scope):
+        nodes = list(walk(statement, lambda node: call_at(node, scope.roles) is None))
+        if call_at(statement, scope.roles):
             nodes = [statement]
-        calls = [c for node in nodes if (c := _call(node, scope)) and c.role is not _Role.HOOK]
+        calls = [
+            c for node in nodes if (c := call_at(node, scope.roles)) and c.role is not Role.HOOK
+        ]
         mentioned = dict.fromkeys(text(node) for node in nodes if node.type == "identifier")
         functions = [scope.functions[name] for name in mentioned if name in scope.functions]
         # A loop or a condition around tests is part of them, and brings its table along.
@@ -148,20 +114,20 @@ class _Reader:
             self.block(_statements(function), scope)
             self._entered.pop()
 
-    def _declare(self, call: _Call, scope: _Scope) -> None:
+    def _declare(self, call: Call, scope: _Scope) -> None:
         self.has_tests = True
         titles = (*scope.titles, title_of(call.title, per_row=call.per_row))
         callback, before = call.callback, len(self.found)
-        if call.role is _Role.TEST:
-            roles = {**scope.roles, f"{_first_parameter(callback)}.test": _Role.TEST}
+        if call.role is Role.TEST:
+            roles = {**scope.roles, f"{_first_parameter(callback)}.test": Role.TEST}
             inside = replace(scope.inner(), titles=titles, roles=roles, in_test=True)
-            calls = (_call(node, inside) for node in walk(callback)) if callback else ()
-            subtests = [_whole(c.node) for c in calls if c and c.role is not _Role.HOOK]
+            calls = (call_at(node, inside.roles) for node in walk(callback)) if callback else ()
+            subtests = [_whole(c.node) for c in calls if c and c.role is not Role.HOOK]
             self.found.append((titles, piece(call.node, without=[call.title, *subtests]), scope))
             if subtests:
                 self.block(_statements(callback), inside)
             return
-        is_plain = len(call.arguments) == 2 and _callee(call.node).type == "identifier"
+        is_plain = len(call.arguments) == 2 and callee_of(call.node).type == "identifier"
         head = [] if is_plain else [piece(call.node, without=[call.title, callback])]
         inside = replace(scope.inner(*head), titles=titles, in_test=False)
         self.block(_statements(callback) if callback else call.arguments[1:], inside)
@@ -177,50 +143,17 @@ def _with_declarations(statements: Sequence[Node], outer: _Scope) -> _Scope:
         for name, original, module in imports:
             # One piece a name, or a longer list of imports would change every test.
             helpers[name].append(Piece(digest(original), frozenset({module})))
-            if original in _ROLES:
-                roles[name] = _ROLES[original]
+            if original in ROLES:
+                roles[name] = ROLES[original]
         for name, node in () if imports else declared(statement):
             helpers[name].append(piece(node))
             value = node.child_by_field_name("value") or node
             if value.type in FUNCTIONS:
                 functions[name] = value
                 roles.pop(name, None)
-            elif role := _aliased(value, roles):
+            elif role := aliased(value, roles):
                 roles[name] = role
     return replace(outer.inner(), roles=roles, functions=functions, helpers=helpers)
-
-
-def _aliased(value: Node, roles: Mapping[str, _Role]) -> _Role | None:
-    """The role of ``test.extend({})``, or of ``(slow ? it.skip : it)``."""
-    node: Node | None = value
-    while node and node.type != "identifier":
-        if node.type == "parenthesized_expression":
-            node = next(iter(members(node)), None)
-        else:
-            node = node.child_by_field_name(_LEADS[node.type]) if node.type in _LEADS else None
-    return roles.get(text(node))
-
-
-def _call(node: Node, scope: _Scope) -> _Call | None:
-    if node.type != "call_expression":
-        return None
-    callee, modifiers = _callee(node), set()
-    if _property(callee) in _CURRIED:
-        return None
-    while True:
-        if _property(callee) in _MODIFIERS:
-            modifiers.add(_property(callee))
-            callee = members(callee)[0]
-        elif callee.type == "call_expression" and _property(_callee(callee)) in _CURRIED:
-            callee = _callee(callee)
-        else:
-            break
-    role = scope.roles.get(text(callee)) if callee.end_byte - callee.start_byte < 80 else None
-    if callee.type == "parenthesized_expression":
-        role = _aliased(callee, scope.roles)
-    elif not role and _property(callee) in _ROLES and text(members(callee)[0]) == "test":
-        role = _ROLES[_property(callee)]
-    return role and _Call(node, role, bool(modifiers & _PER_ROW))
 
 
 def _may_declare(node: Node, scope: _Scope) -> bool:
@@ -228,19 +161,11 @@ def _may_declare(node: Node, scope: _Scope) -> bool:
     if node.type != "expression_statement" or not members(node):
         return False
     call = members(node)[0]
-    if call.type != "call_expression" or _call(call, scope):
+    if call.type != "call_expression" or call_at(call, scope.roles):
         return False
-    callee = _callee(call)
+    callee = callee_of(call)
     is_foreign = callee.type == "identifier" and text(callee) not in (*scope.functions, "require")
-    return is_foreign or _property(callee) == "run"
-
-
-def _callee(call: Node) -> Node:
-    return call.child_by_field_name("function") or call.children[0]
-
-
-def _property(node: Node) -> str:
-    return text(node.child_by_field_name("property"))
+    return is_foreign or property_of(callee) == "run"
 
 
 def _whole(call: Node) -> Node:

@@ -48,7 +48,9 @@ def _within(block: Node, outer: _Declared) -> Iterator[_Declared]:
         arguments = members(call.child_by_field_name("arguments"))
         callback = next((node for node in arguments if node.type in FUNCTIONS), None)
         marks = [_MODIFIERS[word] for word in words if word in _MODIFIERS]
-        skips = [Skip(written, line, always) for always in marks + [True] * (written[0] == "x")]
+        if written.startswith("x"):  # as in `xit`
+            marks.append(True)
+        skips = [Skip(written, line, always) for always in marks]
         skips += [*_options(arguments), *(_calls(callback) if callback else ())]
         own = _Declared(
             (*outer.titles, title_of(arguments[0], per_row="each" in words or "for" in words)),

@@ -6,10 +6,9 @@ import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from failure_lessons.code.python import Function, parsed
 from failure_lessons.code.skips.model import Skip, Standing
-from failure_lessons.code.statements.python import parsed
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Names = Mapping[str, ast.expr]
 _MARKS = ("skip", "xfail", "expectedFailure", "skipif", "skipIf", "skipUnless")
 _CALL = re.compile(
@@ -39,7 +38,7 @@ def _within(
 ) -> Iterator[tuple[str, Standing]]:
     shared = (*outer, *_calls(block), *(s for node in block for s in _for_all(node, names)))
     for node in block:
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, Function | ast.ClassDef):
             own = (*shared, *(s for d in node.decorator_list for s in _marks(d, d.lineno, names)))
             if isinstance(node, ast.ClassDef):
                 own += tuple(_uncollected(node, block))
@@ -58,7 +57,7 @@ def _for_all(node: ast.stmt, names: _Names) -> Iterator[Skip]:
             yield from _marks(value, node.lineno, names)
         elif name == "__test__" and _truth(value) is False:
             yield Skip("__test__ = False", node.lineno, True)
-    if isinstance(node, _Function):
+    if isinstance(node, Function):
         automatic = any("autouse=True" in ast.unparse(d) for d in node.decorator_list)
         if automatic or _SET_UP.fullmatch(node.name):
             yield from _calls(node.body)
@@ -95,7 +94,7 @@ def _marks(mark: ast.expr, line: int, names: _Names) -> Iterator[Skip]:
 
 def _calls(block: Sequence[ast.AST], always: bool = True) -> Iterator[Skip]:
     for node in block:
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, Function | ast.ClassDef):
             continue
         value = getattr(node, "exc", None) or getattr(node, "value", None)
         called = value.func if isinstance(value, ast.Call) else getattr(node, "exc", None)

@@ -5,25 +5,15 @@ from __future__ import annotations
 import ast
 import copy
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from failure_lessons.code.python import Function, parsed
 from failure_lessons.code.statements.model import ELSE, END, TOKEN, Body, Routine, Statement
 
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FIELD = re.compile(r"\{([^{}]*)\}")
 _BLOCKS = {"body": (), "handlers": (), "cases": (), "orelse": ELSE, "finalbody": ("finally",)}
-
-
-def parsed(source: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def routines(path: str, source: bytes) -> dict[str, Routine] | None:
@@ -46,16 +36,16 @@ def routines(path: str, source: bytes) -> dict[str, Routine] | None:
 
 def _definitions(block: Sequence[ast.AST], scope: str) -> Iterator[tuple[str, ast.stmt]]:
     for node in block:
-        if isinstance(node, _Function | ast.ClassDef):
+        if isinstance(node, Function | ast.ClassDef):
             yield scope + node.name, node
-        if not isinstance(node, _Function):
+        if not isinstance(node, Function):
             inner = f"{scope}{node.name}." if isinstance(node, ast.ClassDef) else scope
             for part in _BLOCKS:
                 yield from _definitions(getattr(node, part, ()), inner)
 
 
 def _body(nodes: Sequence[ast.stmt], name: str) -> Body:
-    functions = [node for node in nodes if name and isinstance(node, _Function)]
+    functions = [node for node in nodes if name and isinstance(node, Function)]
     own = {
         node.arg if isinstance(node, ast.arg) else node.id
         for function in functions
@@ -63,7 +53,7 @@ def _body(nodes: Sequence[ast.stmt], name: str) -> Body:
         if isinstance(node, ast.arg)
         or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
     }
-    roots = [node for node in nodes if name or not isinstance(node, _Function | ast.ClassDef)]
+    roots = [node for node in nodes if name or not isinstance(node, Function | ast.ClassDef)]
     try:
         statements = [s for root in roots for s in _statements(root, nested=bool(functions))]
     except (RecursionError, ValueError):
@@ -80,16 +70,16 @@ def _statements(node: ast.AST, *, nested: bool) -> Iterator[Statement]:
     blocks = {part: getattr(node, part) for part in _BLOCKS if hasattr(node, part)}
     head = copy.copy(node)
     vars(head).update({part: [] for part in blocks})
-    if isinstance(head, _Function | ast.ClassDef):
+    if isinstance(head, Function | ast.ClassDef):
         yield from (Statement(("@", *_tokens(d)), d.lineno) for d in head.decorator_list)
         head.decorator_list, head.name = [], "_"
-    declares = isinstance(node, _Function | ast.Import | ast.ImportFrom)
+    declares = isinstance(node, Function | ast.Import | ast.ImportFrom)
     yield Statement(_tokens(head), line, declares)
     for part, block in blocks.items():
         if block and _BLOCKS[part]:
             yield Statement(_BLOCKS[part], block[0].lineno)
         for inner in block:
-            if nested or not isinstance(inner, _Function | ast.ClassDef):
+            if nested or not isinstance(inner, Function | ast.ClassDef):
                 yield from _statements(inner, nested=nested)
     if blocks:
         yield Statement(END, getattr(node, "end_lineno", line))
