@@ -28,14 +28,14 @@ def supersede(base: Base, old: Lesson, new: Lesson, reason: str | None) -> Chang
         return Change(subject)
     why = f" {literal(redact(reason))}" if reason else ""
     status = f"{Status.SUPERSEDED} by {link_to(new, old.path)}.{why}"
-    files = edited(base, old, Edit(sections={Section.STATUS: restated(old, status)}))
+    files = _edited(base, old, Edit(sections={Section.STATUS: restated(old, status)}))
     base = base.changed(files)
     new = base.find(new.id)
     if not _links(new, Section.LESSONS, old) and not old.sensitive:
         related = relinking.joined(
             new.sections.get(Section.LESSONS, ""), f"- Supersedes {link_to(old, new.path)}"
         )
-        files |= edited(base, new, Edit(sections={Section.LESSONS: related}))
+        files |= _edited(base, new, Edit(sections={Section.LESSONS: related}))
     return Change(subject, files)
 
 
@@ -44,15 +44,15 @@ def quarantine(base: Base, lesson: Lesson, reason: str | None) -> Change:
     if lesson.quarantined and not reason:
         return Change(subject)
     said = f"since {date.today()}" + (f": {literal(redact(reason))}" if reason else "")
-    return Change(subject, edited(base, lesson, Edit(fields={Field.QUARANTINED: said})))
+    return Change(subject, _edited(base, lesson, Edit(fields={Field.QUARANTINED: said})))
 
 
 def release(base: Base, lesson: Lesson) -> Change:
-    files = edited(base, lesson, Edit(fields={Field.QUARANTINED: ""}))
+    files = _edited(base, lesson, Edit(fields={Field.QUARANTINED: ""}))
     return Change(f'docs: release failure lesson "{lesson.title}"', files)
 
 
-def edited(base: Base, lesson: Lesson, edit: Edit) -> dict[str, bytes]:
+def _edited(base: Base, lesson: Lesson, edit: Edit) -> dict[str, bytes]:
     return {lesson.path: apply_edit(base.documents[lesson.path], lesson, edit).text.encode()}
 
 

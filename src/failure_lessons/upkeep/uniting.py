@@ -20,6 +20,7 @@ from failure_lessons.lesson.links import links_in, moved_links
 from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
 from failure_lessons.lesson.restructuring import append_part, remove_lesson
 from failure_lessons.lesson.splice import Edit, apply_edit
+from failure_lessons.share.export.documents.owning import MARK_START
 from failure_lessons.share.scope import globs
 
 _HEADING = "Merged in"
@@ -45,8 +46,7 @@ def merge(base: Base, kept: Lesson, other: Lesson) -> tuple[Change, list[str]]:
         fields={Field.ID: kept.id, **_fields(kept, other), **proof},
         sections=dict(_sections(kept, other)),
     )
-    page = remove_lesson(source, other)
-    pages = {other.path: page}
+    pages = {other.path: remove_lesson(source, other)}
     page = pages.get(kept.path) or base.documents[kept.path]
     page = apply_edit(page, _in(page, kept), edit)
     missing = [test for test in other.test_ids if test not in _in(page, kept).test_ids]
@@ -81,11 +81,10 @@ def _sections(kept: Lesson, other: Lesson) -> Iterator[tuple[Section, str]]:
             yield section, _without_self_links(whole, kept, other) or "None."
         elif is_blank(text) or text in own or (section in _SINGLE and not is_blank(own)):
             continue
+        elif is_blank(own):
+            yield section, text
         else:
-            yield (
-                section,
-                text if is_blank(own) else f'{own}\n\nFrom "{flatten(other.heading)}":\n\n{text}',
-            )
+            yield section, f'{own}\n\nFrom "{flatten(other.heading)}":\n\n{text}'
     weakest = next((s for s in _WEAKEST_FIRST if s in (kept.status, other.status)), kept.status)
     if weakest is not kept.status and kept.in_force:
         yield Section.STATUS, restated(kept, f'{weakest}, as "{flatten(other.heading)}" was.')
@@ -102,7 +101,8 @@ def _fields(kept: Lesson, other: Lesson) -> dict[Field, str]:
         more = [code(glob) for glob in globs(other) if glob not in globs(kept)]
         stated = kept.fields.get(Field.APPLIES_TO)
         own = [literal(stated)] if stated else [code(glob) for glob in globs(kept)]
-        written |= {Field.APPLIES_TO: ", ".join(own + more)} if more else {}
+        if more:
+            written[Field.APPLIES_TO] = ", ".join(own + more)
     return written
 
 
@@ -169,6 +169,7 @@ def _pages_linking(base: Base, lesson: Lesson) -> Iterator[Document]:
     repo, name = base.project.repo, lesson.path.rpartition("/")[2]
     for path in files_mentioning(repo.git, head, [name]) if (head := repo.head()) else ():
         data = base.files.read(path) if path.endswith(".md") and path not in base.paths else None
-        if data and b"<!-- lessons:document" not in data:
+        if data and MARK_START.encode() not in data:
             page = load(path, data)
-            yield from [page] if isinstance(page, Document) else []
+            if isinstance(page, Document):
+                yield page

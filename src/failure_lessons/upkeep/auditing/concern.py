@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from failure_lessons.checks.findings import Finding
 from failure_lessons.lesson.model import Field, Lesson, Section
@@ -26,4 +26,4 @@ class Concern:
     def of(cls, finding: Finding, *words: str, program: str = "lessons") -> Concern:
         command = shlex.join([program, *words])
         said = f"{finding.message}; run `{command}`"
-        return cls(Finding(finding.path, finding.line, finding.code, said, finding.lesson), command)
+        return cls(replace(finding, message=said), command)

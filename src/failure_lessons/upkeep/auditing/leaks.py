@@ -8,31 +8,31 @@ from failure_lessons.base.store import Base
 from failure_lessons.checks.findings import Finding
 from failure_lessons.git.files import files_mentioning
 from failure_lessons.lesson.inline import one_line
+from failure_lessons.lesson.model import Lesson
+from failure_lessons.share.export.documents.owning import MARK_START
+from failure_lessons.share.export.rules.block import OPENING
 from failure_lessons.share.export.rules.wording import inert
 from failure_lessons.upkeep.auditing.concern import Concern
-
-_DOCUMENT, _BLOCK = "<!-- lessons:document ", "<!-- lessons:export start"
 
 
 def withdrawn(base: Base) -> Iterator[Concern]:
     repo = base.project.repo
     gone = [le for le in base.lessons if le.rule and (le.sensitive or not le.in_force)]
-    marked = (
-        files_mentioning(repo.git, head, [_DOCUMENT, _BLOCK])
-        if gone and (head := repo.head())
-        else []
-    )
+    if not (gone and (head := repo.head())):
+        return
+    marked = files_mentioning(repo.git, head, [MARK_START, OPENING.removesuffix(" -->")])
     for path, data in base.files.read_all(marked).items():
         text = one_line(data.decode("utf-8", "replace"))
-        for lesson in gone:
-            if (
-                inert(lesson.rule_markdown or "") in text
-                or one_line(lesson.rule_markdown or "") in text
-            ):
-                state = "sensitive" if lesson.sensitive else "out of force"
-                said = f"this export still holds {lesson.id}, which is {state}"
-                finding = Finding(path, 1, "export-withdrawn", said, lesson.id)
-                if _DOCUMENT in text:
-                    yield Concern.of(finding, "rm", path, program="git")
-                else:
-                    yield Concern.of(finding, "export", "TARGET", "--write")
+        for lesson in (lesson for lesson in gone if _quotes(text, lesson)):
+            state = "sensitive" if lesson.sensitive else "out of force"
+            said = f"this export still holds {lesson.id}, which is {state}"
+            finding = Finding(path, 1, "export-withdrawn", said, lesson.id)
+            if MARK_START in text:
+                yield Concern.of(finding, "rm", path, program="git")
+            else:
+                yield Concern.of(finding, "export", "TARGET", "--write")
+
+
+def _quotes(text: str, lesson: Lesson) -> bool:
+    rule = lesson.rule_markdown or ""
+    return inert(rule) in text or one_line(rule) in text

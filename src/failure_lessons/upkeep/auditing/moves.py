@@ -30,17 +30,27 @@ class Moves:
         return self._follow(reference, is_test=True)
 
     def _follow(self, reference: Reference, *, is_test: bool) -> tuple[Reference, bool] | None:
-        find, same = self._today.test if is_test else self._today.code, True
+        """Where it is today, and whether a test's text stayed the same all the way."""
+        find = self._today.test if is_test else self._today.code
+        same = True
         for moves in range(_MOST_MOVES):
             if not find(reference).problem:
                 return (reference, same) if moves else None
-            steps = (
-                r.of_test(reference) if is_test else (new := r.of_code(reference)) and (new, True)
-                for r in self._candidates(reference)
-            )
-            if not (step := next((s for s in steps if s and s[0] != reference), None)):
+            if not (step := self._next_move(reference, is_test=is_test)):
                 return None
-            reference, same = step[0], same and step[1]
+            reference, unchanged = step
+            same = same and unchanged
+        return None
+
+    def _next_move(self, reference: Reference, *, is_test: bool) -> tuple[Reference, bool] | None:
+        for renames in self._candidates(reference):
+            if is_test:
+                step = renames.of_test(reference)
+            else:
+                new = renames.of_code(reference)
+                step = (new, True) if new else None
+            if step and step[0] != reference:
+                return step
         return None
 
     def _candidates(self, reference: Reference) -> Iterator[Renames]:

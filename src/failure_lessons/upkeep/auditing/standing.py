@@ -20,13 +20,13 @@ from failure_lessons.upkeep.auditing.concern import Concern
 from failure_lessons.upkeep.versions import versions
 
 _OVERLAP = 0.6
-#: For the reasons that another run would only repeat.
+#: The options of `link`, for the reasons that another run would only repeat.
 _MENDS = {
     **dict.fromkeys(
         ("bad-defect", "defect-stale", "empty-revert", "no-history", "test-changed"),
-        ("link", "--defect", "FILE"),
+        ("--defect", "FILE"),
     ),
-    "import-only": ("link", "--test", "TEST"),
+    "import-only": ("--test", "TEST"),
 }
 
 
@@ -45,11 +45,9 @@ def proofs(base: Base) -> Iterator[Concern]:
             said = f"its proof is {proof.verdict}, so the test must be mended"
             yield Concern.on(lesson, Field.PROOF, code, said, *again)
         elif not proof or proof.verdict is not Verdict.PROVEN:
-            linked = lesson.fix or base.files.exists(base.project.defect_path(name))
-            said = f"its proof is {proof}" if proof else "its test was never proven"
             if not (proof and proof.reason and lesson.accepts(proof.reason)):
-                mend = _MENDS.get((proof and proof.reason) or "")
-                step = (mend[0], name, *mend[1:]) if mend else again if linked else ("link", name)
+                said = f"its proof is {proof}" if proof else "its test was never proven"
+                step = _towards_a_proof(base, lesson)
                 yield Concern.on(lesson, Field.PROOF, "proof-missing", said, *step)
         elif proof.at is At.FIX:
             said = (
@@ -61,6 +59,15 @@ def proofs(base: Base) -> Iterator[Concern]:
         elif name in drifted:
             said = "its defect patch no longer fits the code"
             yield Concern.on(lesson, Field.PROOF, "defect-drifted", said, *again)
+
+
+def _towards_a_proof(base: Base, lesson: Lesson) -> tuple[str, ...]:
+    reason = lesson.proof.reason if lesson.proof else None
+    if options := _MENDS.get(reason or ""):
+        return "link", lesson.id, *options
+    if lesson.fix or base.files.exists(base.project.defect_path(lesson.id)):
+        return "verify", lesson.id, "--record"
+    return "link", lesson.id
 
 
 def _drifted(base: Base) -> set[str]:
@@ -130,9 +137,7 @@ def drafts(base: Base) -> Iterator[Concern]:
         file = Path(os.path.relpath(repo.state_dir / "drafts" / f"{draft.id}.json", repo.top))
         code, said = "draft-waiting", f'the draft "{draft.title}" waits for review'
         if draft.recurrence_of:
-            code, said = (
-                "recurred",
-                f"a transcript shows the failure of {draft.recurrence_of} again",
-            )
+            code = "recurred"
+            said = f"a transcript shows the failure of {draft.recurrence_of} again"
         finding = Finding(file.as_posix(), 1, code, said, draft.recurrence_of)
         yield Concern.of(finding, "review", draft.id)

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from failure_lessons.code.kinds import Kind
+from failure_lessons.code.outline import may_hold_tests
 from failure_lessons.code.statements import routines
 from failure_lessons.code.statements.model import Routine
 from failure_lessons.config.project import DIRECTORY, Project
@@ -44,10 +45,10 @@ class Difference:
     @classmethod
     def of_range(cls, project: Project, named: str) -> Difference:
         git = project.repo.git
-        names = [*re.split(r"\.{2,3}", named, maxsplit=1), ""][:2]
         if not named:
             raise LessonsError("the range is empty. Give it as BASE..HEAD.")
-        base, end = (_commit(project, name or "HEAD") for name in names)
+        first, *rest = re.split(r"\.{2,3}", named, maxsplit=1)
+        base, end = (_commit(project, name or "HEAD") for name in (first, "".join(rest)))
         start = history.merge_base(git, base, end)
         if start is None:
             raise LessonsError(
@@ -70,6 +71,11 @@ class Difference:
         return StoredFiles(self.project.repo.git, entries)
 
     @cached_property
+    def paths(self) -> set[str]:
+        """Of a file that moved, both."""
+        return {path for change in self.changes for path in (change.old_path, change.path)}
+
+    @cached_property
     def by_old_path(self) -> dict[str, Change]:
         """The changes to files that were there, outside the lessons."""
         own = self.project.directory + "/"
@@ -79,6 +85,9 @@ class Difference:
     def sources(self) -> list[Change]:
         kind = self.project.kinds.of
         return [c for c in self.changes if kind(c.path) is Kind.SOURCE and c.old != c.new]
+
+    def may_have_tests(self, path: str) -> bool:
+        return self.project.kinds.of(path) is Kind.TEST or may_hold_tests(path)
 
     def versions(self, change: Change) -> tuple[tuple[str, bytes | None], tuple[str, bytes | None]]:
         old, new = change.old_path, change.path

@@ -70,13 +70,15 @@ class Inspection:
 
     def _stored_patches(self) -> dict[str, list[Sequence[FilePatch]]]:
         """Those that the change may undo, by path: as each was before it, and as it is after."""
-        difference, found = self._difference, dict[str, list[Sequence[FilePatch]]]()
+        difference = self._difference
         folder = f"{difference.project.directory}/defects"
         written = [c.path for c in difference.changes if c.path.startswith(folder + "/")]
         old = difference.before.read_all(difference.before.under(folder))
         stored = (*old.items(), *difference.after.read_all(written).items())
         patches = [(path, read_patch(data)) for path, data in stored]
+        # One call of git for all the files that the sieve is about to read.
         difference.before.read_all(f.path for _, p in patches if self._sieve.echo(p) for f in p)
+        found: dict[str, list[Sequence[FilePatch]]] = {}
         for path, patch in patches:
             if self._sieve.may_return(patch):
                 found.setdefault(path, []).append(patch)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from failure_lessons.base.references import Resolver
 from failure_lessons.code import succession
-from failure_lessons.code.kinds import Kind
-from failure_lessons.code.outline import TestCase, may_hold_tests, outline
+from failure_lessons.code.outline import TestCase, outline
 from failure_lessons.code.skips import standings
 from failure_lessons.code.skips.model import Standing
 from failure_lessons.git.files import StoredFiles
@@ -101,7 +100,7 @@ class LinkedTests:
         path, _, name = found.partition("::")
         new = standings(path, after.read(path)).get(name, Standing())
         if not any(skip.always for skip in old.skips):
-            for skip in (skip for skip in new.skips if skip.always):
+            if skip := next((skip for skip in new.skips if skip.always), None):
                 return Harm(SKIPPED, path, skip.line, f"skips {{}} with `{skip.by}`")
             if len(new.skips) > len(old.skips):
                 known = [skip.by for skip in old.skips]
@@ -127,7 +126,7 @@ class LinkedTests:
         difference = self._difference
         change, word = difference.by_old_path[path], encode(_last(name))
         texts = difference.after.read_all(
-            c.path for c in difference.changes if self._has_tests(c.path)
+            c.path for c in difference.changes if difference.may_have_tests(c.path)
         )
         texts |= difference.after.read_all([change.path])
         was = difference.before.read(path) or b""
@@ -142,17 +141,14 @@ class LinkedTests:
         is_gone = not change.new and not (name and word in was)
         return Harm(DELETED, path, 1, "deletes {}") if is_gone else None
 
-    def _has_tests(self, path: str) -> bool:
-        return self._difference.project.kinds.of(path) is Kind.TEST or may_hold_tests(path)
-
     @cached_property
     def _fresh(self) -> dict[str, TestCase]:
         difference = self._difference
-        changes = [change for change in difference.changes if self._has_tests(change.path)]
+        changes = [c for c in difference.changes if difference.may_have_tests(c.path)]
         difference.preload(changes)
-        read = difference.before.read, difference.after.read
-        return succession.new_tests((c.path, read[0](c.path), read[1](c.path)) for c in changes)
+        old, new = difference.before.read, difference.after.read
+        return succession.new_tests((c.path, old(c.path), new(c.path)) for c in changes)
 
 
 def _last(name: str) -> str:
-    return name.replace(" > ", "::").rpartition("::")[2].partition("[")[0]
+    return succession.last_title(name).partition("[")[0]

@@ -36,6 +36,11 @@ class FilePatch:
     blob: str | None
     blocks: tuple[Block, ...]
 
+    @property
+    def lines(self) -> list[bytes]:
+        """Those that it takes away or brings."""
+        return [line for block in self.blocks for line in (*block.fixed, *block.broken)]
+
     def applied_to(self, fixed: bytes) -> bytes | None:
         """The broken file. The lines around a block may have changed, as may their ends."""
         lines = [line.rstrip() for line in fixed.split(b"\n")]

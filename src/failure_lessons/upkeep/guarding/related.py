@@ -12,12 +12,10 @@ from failure_lessons.code.statements.model import Routine, Statement
 from failure_lessons.config.place import Place
 from failure_lessons.git.history import Change
 from failure_lessons.lesson.model import Field, Lesson
-from failure_lessons.share.recall.card import Card
 from failure_lessons.share.recall.paths import Paths
 from failure_lessons.share.scope import globs
 from failure_lessons.upkeep.guarding.difference import Difference, Edited
 
-_BLANK = Card("", "", None, "", 0, "", None, None, False, None, False, (), (), (), ())
 SYMBOL, FILE, GLOB = range(3)
 
 
@@ -35,7 +33,7 @@ class Related:
         self._resolver = Resolver(difference.project, difference.before)
         self._matched: dict[str, Touch | None] = {}
 
-    def changed_files(self, lesson: Lesson) -> Iterator[tuple[Change, str | None]]:
+    def _changed_files(self, lesson: Lesson) -> Iterator[tuple[Change, str | None]]:
         """Each linked file that is changed, with the symbol that the link names."""
         for reference in lesson.code:
             path = self._resolver.path(reference.path)
@@ -43,7 +41,7 @@ class Related:
                 yield change, reference.name
 
     def touch(self, lesson: Lesson) -> Touch | None:
-        found = [self._in_file(change, name) for change, name in self.changed_files(lesson)]
+        found = [self._in_file(change, name) for change, name in self._changed_files(lesson)]
         files = self._difference.before.entries
         stated = Field.APPLIES_TO in lesson.fields and globs(lesson) != lesson.code_paths
         linked = [path for path in lesson.code_paths if self._resolver.path(path) not in files]
@@ -70,9 +68,11 @@ class Related:
 
     def _under(self, pattern: str) -> Touch | None:
         if pattern not in self._matched:
-            place, card = Place.of(self._difference.project), _BLANK._replace(code=[pattern])
-            fitting = self._changes if self._paths.match(card) else {}
-            changes = (c for path, c in fitting.items() if Paths(place, [path]).match(card))
+            place = Place.of(self._difference.project)
+            fitting = self._changes if self._paths.match_pattern(pattern) else {}
+            changes = (
+                c for path, c in fitting.items() if Paths(place, [path]).match_pattern(pattern)
+            )
             touches = (self._in_file(change, None) for change in changes)
             found = next(filter(None, touches), None)
             self._matched[pattern] = found and found._replace(distance=GLOB)

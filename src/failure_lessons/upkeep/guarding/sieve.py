@@ -22,31 +22,24 @@ class Sieve:
         self._difference = difference
 
     def may_return(self, patch: Sequence[FilePatch]) -> bool:
-        if any(file.path in self._changed_paths for file in patch):
+        if any(file.path in self._difference.paths for file in patch):
             return True
         read = self._difference.before.read
         return self.echo(patch) and not all(f.applied_to(read(f.path) or b"") for f in patch)
 
     def echo(self, patch: Sequence[FilePatch]) -> bool:
         """Whether a line of the patch comes or goes anywhere: the fix may have moved there."""
-        blocks = (block for file in patch for block in file.blocks)
-        lines = (line for block in blocks for line in (*block.fixed, *block.broken))
-        return any(_words(line) in self._changed_lines for line in lines)
+        return any(_words(line) in self._changed_lines for file in patch for line in file.lines)
 
     def is_near(self, file: FilePatch) -> bool:
         """Whether a statement that came, went or moved has half the words of a patch line."""
-        lines = (line for block in file.blocks for line in (*block.fixed, *block.broken))
-        patched = {frozenset(_words(line)) for line in lines}
+        patched = {frozenset(_words(line)) for line in file.lines}
         return any(
             2 * len(words & line) >= min(len(words), len(line))
             for line in patched
             for words in self._changed_statements
             if line or len(patched) == 1
         )
-
-    @cached_property
-    def _changed_paths(self) -> set[str]:
-        return {path for c in self._difference.changes for path in (c.old_path, c.path)}
 
     @cached_property
     def _changed_lines(self) -> set[tuple[bytes, ...]]:

@@ -96,7 +96,8 @@ class Undoing:
                 found[good] = good
             elif later := self._since.keys() - self._all_bad.keys():
                 score, now = max((ratio(unworded(good), unworded(t)), t) for t in later)
-                found |= {good: now} if score >= _SAME_STATEMENT else {}
+                if score >= _SAME_STATEMENT:
+                    found[good] = now
         return found
 
     @cached_property
@@ -116,7 +117,9 @@ class Undoing:
         }
 
     def _is_back(self, bad: Tokens, new: Tokens) -> bool:
-        if new == bad or unworded(new) == unworded(bad) not in map(unworded, self._all_good):
+        # Other words in a message are still the old statement, unless the fix changed only words.
+        form = unworded(bad)
+        if new == bad or (unworded(new) == form and form not in map(unworded, self._all_good)):
             return True
         # The statement has drifted, and the change does to it what the patch did then.
         return any(

@@ -8,8 +8,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from failure_lessons.base.store import Base
-from failure_lessons.code.kinds import Kind
-from failure_lessons.code.outline import may_hold_tests
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.git.process import encode
 from failure_lessons.lesson.document import INDEX
@@ -40,8 +38,7 @@ class Watched:
 
 def watched(difference: Difference, patches: Collection[str]) -> Iterator[Watched]:
     """Those in force whose page names a changed file, or the lesson of one of these patches."""
-    project = difference.project
-    changed = {path for change in difference.changes for path in (change.old_path, change.path)}
+    project, changed = difference.project, difference.paths
     pages = _pages(difference, patches) | {p for p in changed if _is_page(difference, p)}
     before, after = (
         _base(difference, files, pages) for files in (difference.before, difference.after)
@@ -95,8 +92,7 @@ def _names(paths: Collection[str]) -> Iterator[bytes]:
 
 def _test_names(difference: Difference) -> set[bytes]:
     """A lesson may name a test without its file."""
-    kind = difference.project.kinds.of
-    paths = (p for p in difference.by_old_path if kind(p) is Kind.TEST or may_hold_tests(p))
+    paths = filter(difference.may_have_tests, difference.by_old_path)
     sources = difference.before.read_all(paths).values()
     return {
         name

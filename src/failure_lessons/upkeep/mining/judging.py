@@ -36,10 +36,9 @@ def clue_to(group: Sequence[Step], lead: Step, branch: Claim) -> Clue | None:
     if claim in (Claim.NONE, Claim.HINT) and branch is not Claim.NONE:
         claim = branch
     edits = [step.edits for step in group]
-    if (
-        sum(one.size for one in edits) > _MOST_LINES.get(claim, -1)
-        or len(group) > _MOST_STEPS[claim]
-    ):
+    if claim in (Claim.FEATURE, Claim.CHORE):
+        return None
+    if sum(one.size for one in edits) > _MOST_LINES[claim] or len(group) > _MOST_STEPS[claim]:
         return None
     inside = any(one.inside for one in edits)
     added = {name for one in edits for name in one.added}

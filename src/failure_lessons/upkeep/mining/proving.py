@@ -79,8 +79,16 @@ class Proving:
         merged = history.is_ancestor(bench.git, fix.tip, bench.head)
         if not (self._stopped or result.cached):
             self._cache.put(key, result)
-        facts = result.verdict, result.at, result.reason, redact(result.detail)
-        return Judgement(*facts, case.tests, case.deleted, merged, result.cached)
+        return Judgement(
+            verdict=result.verdict,
+            at=result.at,
+            reason=result.reason,
+            detail=redact(result.detail),
+            tests=case.tests,
+            deleted=case.deleted,
+            merged=merged,
+            cached=result.cached,
+        )
 
     def _require_tests_to_run(
         self, candidates: Sequence[Candidate], fixes: int, files: int

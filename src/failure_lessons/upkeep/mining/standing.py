@@ -26,7 +26,7 @@ class Standing(Enum):
 
     @property
     def guarded(self) -> bool | None:
-        if self.value <= Standing.UNTESTED.value:
+        if self in (Standing.VACUOUS, Standing.DELETED, Standing.SKIPPED, Standing.UNTESTED):
             return False
         return True if self is Standing.GUARDED else None
 
