@@ -243,6 +243,36 @@ def test_proving_survives_an_interrupt_and_tells_what_is_unguarded(repo, monkeyp
     assert now == ("Fix the load", "inconclusive", "skipped", False)
 
 
+def test_a_lesson_is_known_by_its_tests_after_a_rebase(repo):
+    start(repo, "mean")
+    repo.git("switch", "-qc", "mend")
+    repo.commit("Fix the mean", fix("mean"))
+    repo.lessons("learn", "--title", "No mean", "--rule", "When averaging, expect nothing.")
+    repo.git("switch", "-q", "main")
+    repo.commit("Explain", {"README.md": "Words.\n"})
+    repo.git("rebase", "-q", "main", "mend")
+
+    assert [c["lesson"] for c in listed(repo)] == [None]
+    assert [c["lesson"] for c in repo.lessons("mine", "--json").json["candidates"]] == ["no-mean"]
+
+
+def test_a_proof_on_the_older_code_and_a_run_with_no_answer_are_told_apart(repo):
+    start(repo, "mean", "rate")
+    repo.commit("Fix the mean", fix("mean"))
+    rewritten = {
+        "mean.py": None,
+        "sums.py": "import statistics\n\nmean = lambda xs: statistics.mean(xs or [0])\n",
+        "tests/test_mean.py": repo.read("tests/test_mean.py").replace("from mean", "from sums"),
+    }
+    repo.commit("Refactor the mean", rewritten)
+    repo.commit("Fix the rate", fix("rate", mark="import absent_package"))
+
+    out = repo.lessons("mine", "--jobs", "1").out
+    assert "Fix the mean [at the fix]" in out
+    assert "Could not tell (1)" in out
+    assert "absent_package" in out
+
+
 def test_a_broken_environment_stops_the_run_early(repo):
     names = ("mean", "rate", "load", "peak")
     start(repo, *names)
