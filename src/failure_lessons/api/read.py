@@ -6,6 +6,7 @@ from failure_lessons.base.store import Base
 from failure_lessons.lesson.links import without_links
 from failure_lessons.lesson.model import Field, Lesson
 from failure_lessons.redact import without_secrets
+from failure_lessons.share.sensitive import SensitivePlaces
 
 
 def summary(lesson: Lesson) -> dict[str, object]:
@@ -37,7 +38,7 @@ def whole(base: Base, lesson: Lesson) -> dict[str, object]:
 
 def discreet(base: Base, lesson: Lesson) -> dict[str, object]:
     """`whole` for a reader elsewhere: with no secret, and no link to a sensitive lesson."""
-    hidden = {(other.path, other.anchor) for other in base.lessons if other.sensitive}
+    hidden = SensitivePlaces(base)
 
     def cleaned(value: object) -> object:
         if isinstance(value, dict):

@@ -25,14 +25,13 @@ def from_verdict(result: Result, lesson: Lesson | None, fix: str | None = None) 
     sections = evidence.from_proof(result)
     if lesson is None:
         return Generated(sections, fields, evidence.confirmation(result) or UNCONFIRMED)
-    was_proven = bool(lesson.proof and lesson.proof.verdict is Verdict.PROVEN)
     if result.verdict is Verdict.INCONCLUSIVE and not fix:
         return Generated(fields=fields)  # no answer today takes nothing from what was once shown
     # A test that has gone bad does not undo what was once seen of the bug and of its cause.
     seen = not is_blank(lesson.sections.get(Section.SYMPTOM, ""))
     if fix and result.verdict is Verdict.VACUOUS:
         return Generated(sections, fields, UNCONFIRMED)
-    if result.verdict is not Verdict.PROVEN or (was_proven and seen and not fix):
+    if result.verdict is not Verdict.PROVEN or (lesson.proven and seen and not fix):
         del sections[Section.SYMPTOM]
         return Generated(sections, fields, UNCONFIRMED if fix else None)
     return Generated(sections, fields, evidence.confirmation(result))

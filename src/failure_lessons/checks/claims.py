@@ -35,7 +35,7 @@ def evidence(base: Base) -> Iterator[Finding]:
 
 
 def _has_evidence(lesson: Lesson) -> bool:
-    if lesson.proof and lesson.proof.verdict is Verdict.PROVEN:
+    if lesson.proven:
         return True
     cause = lesson.sections.get(Section.ROOT_CAUSE, "")
     lead = CONFIDENCE_LEAD.match(cause)

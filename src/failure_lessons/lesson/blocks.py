@@ -47,6 +47,11 @@ class Page:
     def hidden(self) -> frozenset[int]:
         return self.fenced.union(line for comment in self.comments for line in comment)
 
+    def end_of(self, heading: Heading) -> int:
+        """The line after all that stands under a heading."""
+        later = (h for h in self.headings if h.start > heading.start and h.level <= heading.level)
+        return next((h.start for h in later), len(self.lines))
+
     def prose(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
         """The numbered lines that are outside fences and comments."""
         numbers = range(start, len(self.lines) if end is None else end)

@@ -209,6 +209,10 @@ class Lesson:
         return Proof.parse(self.fields.get(Field.PROOF, ""))
 
     @property
+    def proven(self) -> bool:
+        return self.proof is not None and self.proof.verdict is Verdict.PROVEN
+
+    @property
     def expires(self) -> date | None:
         try:
             return date.fromisoformat(self.fields.get(Field.EXPIRES, "")[:10])

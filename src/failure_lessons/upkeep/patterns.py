@@ -35,7 +35,7 @@ def record(base: Base, title: str, parts: Mapping[str, str]) -> Change:
         page = inserted(page, len(page.text.lines), [f"{'#' * level} {HEADING}"])
     group = _heading(page, HEADING)
     assert group is not None
-    own = [h for h in page.page.headings if group.start < h.start < _end(page, group)]
+    own = [h for h in page.page.headings if group.start < h.start < page.page.end_of(group)]
     if found := next((h for h in own if plain(h.text).casefold() == title.casefold()), None):
         for label, text in parts.items():
             page = _with_part(page, found, label, text)
@@ -49,7 +49,9 @@ def record(base: Base, title: str, parts: Mapping[str, str]) -> Change:
         lines += [f"- **{label}:** {text}" for label, text in whole.items()]
         # In order of title, as two branches that append both change the last line.
         later = (h.start for h in own if h.level == group.level + 1 and plain(h.text) > title)
-        page = inserted(page, next(later, page.content_end(group.end, _end(page, group))), lines)
+        page = inserted(
+            page, next(later, page.content_end(group.end, page.page.end_of(group))), lines
+        )
     if len(page.lessons) != len(old.lessons):
         raise LessonsError(f"`{title[:60]}` reads as a lesson's section. Give another title.")
     verb = "update" if found else "record"
@@ -57,7 +59,7 @@ def record(base: Base, title: str, parts: Mapping[str, str]) -> Change:
 
 
 def _with_part(page: Document, pattern: Heading, label: str, text: str) -> Document:
-    end = page.content_end(pattern.end, _end(page, pattern))
+    end = page.content_end(pattern.end, page.page.end_of(pattern))
     slot = next((s for name, s in labels(page.page, pattern.end, end) if name == label), None)
     start, stop = (slot.start, page.content_end(slot.start, slot.end)) if slot else (end, end)
     if slot and label == SEEN_IN:
@@ -71,8 +73,3 @@ def _heading(page: Document, title: str) -> Heading | None:
     return next(
         (h for h in page.page.headings if plain(h.text).casefold() == title.casefold()), None
     )
-
-
-def _end(page: Document, heading: Heading) -> int:
-    later = (h for h in page.page.headings if h.start > heading.start and h.level <= heading.level)
-    return next((h.start for h in later), len(page.text.lines))

@@ -17,7 +17,7 @@ from failure_lessons.lesson.blocks import scan
 from failure_lessons.lesson.document import Document, is_blank
 from failure_lessons.lesson.inline import code, flatten, literal, plain
 from failure_lessons.lesson.links import links_in, moved_links
-from failure_lessons.lesson.model import Field, Lesson, Section, Status, Verdict
+from failure_lessons.lesson.model import Field, Lesson, Section, Status
 from failure_lessons.lesson.restructuring import append_part, remove_lesson
 from failure_lessons.lesson.splice import Edit, apply_edit
 from failure_lessons.share.export.documents.owning import MARK_START
@@ -117,8 +117,7 @@ def _defects(
         fields = {Field.FIX_COMMIT: code(other.fix) if other.fix else "", Field.PROOF: proof}
         return ({ours: patch, theirs: None} if patch else {}), [], fields
     notes = [f"{theirs} stays, but only the defect of {kept.id} is put back by `verify`."]
-    shown = other.proof and other.proof.verdict is Verdict.PROVEN
-    unknown = bool(set(other.tests) - set(kept.tests)) and not shown
+    unknown = bool(set(other.tests) - set(kept.tests)) and not other.proven
     return {}, notes if patch else [], {Field.PROOF: ""} if unknown else {}
 
 

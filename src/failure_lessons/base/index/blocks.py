@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from failure_lessons.base.index.listing import order
 from failure_lessons.lesson import inline
 from failure_lessons.lesson.links import link_to
-from failure_lessons.lesson.model import Lesson, Status, Verdict
+from failure_lessons.lesson.model import Lesson, Status
 from failure_lessons.lesson.tables import table_lines
 
 
@@ -17,7 +17,7 @@ def enforcement(lesson: Lesson) -> str:
     tests += f" and {len(lesson.tests) - 3} more" if len(lesson.tests) > 3 else ""
     if not lesson.tests:
         return "Enforced by nothing yet: it has no test."
-    if lesson.proof and lesson.proof.verdict is Verdict.PROVEN:
+    if lesson.proven:
         return f"Enforced by {tests} ({lesson.proof})."
     return f"Enforced by nothing yet: no proof is recorded for {tests}."
 

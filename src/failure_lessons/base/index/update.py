@@ -138,11 +138,8 @@ def _gist(lines: Sequence[str]) -> list[str]:
 
 
 def _section_end(page: Document, heading: Heading) -> int:
-    later = (
-        h.start for h in page.page.headings if h.start > heading.start and h.level <= heading.level
-    )
     lessons = (le.layout.start for le in page.lessons if le.layout.start > heading.start)
-    end = min(next(later, len(page.text.lines)), next(lessons, len(page.text.lines)))
+    end = min(page.page.end_of(heading), next(lessons, len(page.text.lines)))
     return page.content_end(heading.end, end)
 
 

@@ -40,12 +40,12 @@ def _terms(text: Text) -> set[str]:
 
 
 def _added(text: Text, entry: list[str]) -> Text:
-    headings, end = scan(text.lines).headings, len(text.lines)
-    own = next((heading for heading in headings if heading.text == _HEADING), None)
+    page, end = scan(text.lines), len(text.lines)
+    own = next((heading for heading in page.headings if heading.text == _HEADING), None)
     if own is None:
         gap = [""] if end and text.lines[-1].strip() else []
         return text.splice(end, end, [*gap, f"## {_HEADING}", *entry])
-    end = next((h.start for h in headings if h.start > own.start and h.level <= own.level), end)
+    end = page.end_of(own)
     while not text.lines[end - 1].strip():
         end -= 1
     return text.splice(end, end, entry)

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from failure_lessons.lesson import inline
 from failure_lessons.lesson.links import links_in, relative
-from failure_lessons.lesson.model import Lesson, Verdict
+from failure_lessons.lesson.model import Lesson
 from failure_lessons.lesson.text import tidy
 from failure_lessons.redact import redact
 
@@ -23,7 +23,7 @@ _BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)] )|(?=[#>+=-]))")
 
 
 def is_proven(lesson: Lesson) -> bool:
-    return bool(lesson.tests and lesson.proof and lesson.proof.verdict is Verdict.PROVEN)
+    return lesson.proven and bool(lesson.tests)
 
 
 def proven_first(lessons: Sequence[Lesson]) -> list[Lesson]:
