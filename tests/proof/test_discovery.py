@@ -1,5 +1,6 @@
 """Which tests belong to a fix."""
 
+import pytest
 from harness import runs, verdict
 from stories import FIXED, GOOD_TESTS, OLD_TESTS, TEST, TESTS, fix, fixed, start
 
@@ -92,3 +93,52 @@ def test_a_case_named_after_its_data_file_is_linked_without_the_rest_of_the_corp
     start(repo, {TESTS: tests, "tests/corpus/zero.json": "[0]"})
     commit = repo.commit("Fix", {"stats.py": FIXED, "tests/corpus/nothing.json": "[]"})
     assert found_for(repo, commit) == [f"{TESTS}::test_corpus[nothing]"]
+
+
+MIXIN = """
+    from stats import mean
+
+    class Shared:
+        def test_empty(self):
+            assert mean(self.kind()) == 0
+"""
+UNRELATED = OLD_TESTS + "\n    def test_one():\n        assert mean([1]) == 1\n"
+
+
+def test_a_test_on_a_mixin_is_run_through_its_heirs_in_other_files(repo):
+    heirs = {
+        "tests/__init__.py": "class Shared:\n    pass\n",
+        "tests/middle.py": "from . import Shared as Base\nclass Middle(Base):\n    kind = list\n",
+        "tests/test_lists.py": "from . import middle\nclass TestLists(middle.Middle):\n    pass\n",
+    }
+    start(repo, heirs)
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/__init__.py": MIXIN, TESTS: UNRELATED})
+    assert "tests/__init__.py::Shared::test_empty" in found_for(repo, commit)
+
+
+def test_a_base_class_that_passes_is_not_vacuous_if_an_heir_catches_the_bug(repo):
+    base = MIXIN.replace("class Shared:", "class TestBase:\n        kind = lambda self: [0]")
+    heir = "import test_base\nclass TestEmpty(test_base.TestBase):\n    kind = list\n"
+    start(repo, {})
+    files = {"stats.py": FIXED, "tests/test_base.py": base, "tests/test_heir.py": heir}
+    assert found_for(repo, repo.commit("Fix", files)) == [
+        "tests/test_base.py::TestBase::test_empty"
+    ]
+
+
+def test_a_fix_is_not_vacuous_while_one_of_its_tests_did_not_run(repo):
+    start(repo, {})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/shared.py": MIXIN, TESTS: UNRELATED})
+    result = repo.verify("--fix", commit)
+    assert verdict(result) == "inconclusive test-missing"
+    assert "tests/shared.py::Shared::test_empty" in result["detail"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [("list", "proven head"), ("lambda self: [0]", "inconclusive skipped")]
+)
+def test_an_heir_that_cannot_be_loaded_stops_no_proof_and_allows_no_vacuous(repo, kind, expected):
+    heir = f"from shared import Shared\nclass TestOne(Shared):\n    kind = {kind}\n"
+    start(repo, {"tests/test_one.py": heir, "tests/test_two.py": "import not_installed\n" + heir})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/shared.py": MIXIN})
+    assert verdict(repo.verify("--fix", commit)) == expected

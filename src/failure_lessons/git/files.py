@@ -156,12 +156,15 @@ def read_blobs(git: Git, oids: Collection[str]) -> dict[str, bytes]:
     return blobs
 
 
-def files_mentioning(git: Git, tree: str, words: Iterable[str], *paths: str) -> list[str]:
+def files_mentioning(
+    git: Git, tree: str, words: Iterable[str], *paths: str, glob: str | None = None
+) -> list[str]:
     """The text files of a tree that hold any of `words`."""
     patterns = [arg for word in words for arg in ("-e", word)]
     if not patterns:
         return []
-    found = git.answer("grep", "--no-color", "-lzIF", *patterns, tree, "--", *literal(paths)) or ""
+    within = [glob] if glob else literal(paths)
+    found = git.answer("grep", "--no-color", "-lzIF", *patterns, tree, "--", *within) or ""
     return [name.split(":", 1)[1] for name in found.split("\0")[:-1]]
 
 

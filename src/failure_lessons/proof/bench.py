@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
 from failure_lessons.code.kinds import Kind
 from failure_lessons.code.outline import is_only_for_tests
 from failure_lessons.config.project import Project
-from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.files import StoredFiles, files_mentioning
 from failure_lessons.git.history import tree_of
 from failure_lessons.git.workshop import Workshop
 from failure_lessons.proof.carried import Carried
@@ -146,7 +146,7 @@ class Bench:
         parts: list[list[Run]] = [[] for _ in groups]
         for runner, tests in self._by_runner(tree, (t for g in groups for t in g)).items():
             shares = {n: own for n, g in enumerate(groups) if (own := [t for t in g if t in tests])}
-            runs = self._start(runner, sandbox, list(shares.values()), limit, watched or {})
+            runs = self._start(runner, sandbox, tree, list(shares.values()), limit, watched or {})
             for number, run in zip(shares, runs, strict=True):
                 parts[number].append(run)
         seconds = time.monotonic() - started
@@ -164,6 +164,7 @@ class Bench:
         self,
         runner: Runner | None,
         sandbox: Sandbox,
+        tree: str,
         groups: Sequence[Sequence[str]],
         timeout: float,
         watched: Mapping[str, bytes],
@@ -178,9 +179,8 @@ class Bench:
                     "Set `runner` or `command` in .lessons.toml."
                 )
             env["PWD"] = str(sandbox.root / runner.host.folder)
-            job = Job(
-                runner.host, sandbox.root, tests, reports, sandbox.cache, timeout, env, watched
-            )
+            root, cache, search = sandbox.root, sandbox.cache, partial(self._search, tree)
+            job = Job(runner.host, root, tests, reports, cache, timeout, env, search, watched)
             failure = self._build(job)
             if failure is None:
                 return [runner.run(job)] if len(groups) == 1 else runner.run_apart(job, groups)
@@ -189,6 +189,9 @@ class Bench:
         finally:
             remove(reports)
         return [Run.broken(group, failure) for group in groups]
+
+    def _search(self, tree: str, words: Sequence[str], glob: str) -> dict[str, bytes]:
+        return self.files(tree).read_all(files_mentioning(self.git, tree, words, glob=glob))
 
     def _build(self, job: Job) -> Failure | None:
         settings = self.project.settings

@@ -22,7 +22,8 @@ _Red = list[tuple[str, Failure]]
 
 
 def prove(bench: Bench, case: Case) -> Result:
-    result = Prover(bench, case).verdict()
+    prover = Prover(bench, case)
+    result = prover.verdict()
     kept = result.verdict is Verdict.VACUOUS and case.fix and reverts.left_in_place(bench, case.fix)
     if kept:
         detail = f"{kept} is named like a test and was not reverted, though it holds none"
@@ -30,8 +31,11 @@ def prove(bench: Bench, case: Case) -> Result:
             result, verdict=Verdict.INCONCLUSIVE, at=None, reason=Reason.EMPTY_REVERT, detail=detail
         )
     gone = tuple(Row(test, Outcome.MISSING) for test in case.deleted)
-    if gone and result.verdict in (Verdict.VACUOUS, Verdict.UNLINKED):
-        detail = f"{case.deleted[0]} came with the fix, and is not at HEAD"
+    absent = [f"{test} came with the fix, and is not at HEAD" for test in case.deleted]
+    absent += [f"the runner found no {test}" for test in case.tests if test not in prover.tests]
+    # The test that did not run may be the one that catches the bug.
+    if absent and result.verdict in (Verdict.VACUOUS, Verdict.UNLINKED):
+        detail = absent[0]
         result = replace(
             result, verdict=Verdict.INCONCLUSIVE, at=None, reason=Reason.TEST_MISSING, detail=detail
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -54,6 +54,8 @@ class Job:
     cache: Path
     timeout: float
     env: Mapping[str, str]
+    #: The copy's tracked files that hold any of some words, among those that match a glob.
+    search: Callable[[Sequence[str], str], Mapping[str, bytes]]
     #: Reverted files with their fixed content. When given, report `Run.escape` if it can be told.
     watched: Mapping[str, bytes] = field(default_factory=dict)
 

@@ -28,6 +28,7 @@ from failure_lessons.proof.outcomes import (
 from failure_lessons.proof.processes import Finished, last_of
 from failure_lessons.proof.runners.contract import Host, Job, Runner
 from failure_lessons.proof.runners.interpreter import Interpreter, find_interpreter
+from failure_lessons.proof.runners.python_heirs import files_of_heirs
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _DRIVER = _INJECTED / "lessons_pytest_driver.py"
@@ -60,10 +61,12 @@ class PytestRunner(Runner):
         if len(groups) > 1 and not hasattr(os, "fork"):
             return super().run_apart(job, groups)
         reports = [job.temp / f"report-{number}" for number in range(len(groups))]
-        plan = [{"tests": g, "report": str(r)} for g, r in zip(groups, reports, strict=True)]
+        heirs = files_of_heirs(job)
+        homes = [{test: [path_of(test), *heirs.get(test, ())] for test in g} for g in groups]
+        plan = [{"tests": h, "report": str(r)} for h, r in zip(homes, reports, strict=True)]
         (job.temp / "plan").write_text(json.dumps(plan), encoding="utf-8")
         finished = self._execute(job, job.temp / "plan")
-        runs = [_read(_events(r), g, finished) for g, r in zip(groups, reports, strict=True)]
+        runs = [_read(_events(r), h, finished) for h, r in zip(homes, reports, strict=True)]
         return [replace(run, escape=_escape(job)) for run in runs] if job.watched else runs
 
     def _execute(self, job: Job, plan: Path) -> Finished:
@@ -120,7 +123,8 @@ def _failure(facts: dict[str, Any]) -> Failure:
     return Failure(facts["kind"], facts["message"], detail, stage, facts.get("origin"))
 
 
-def _read(events: Iterator[dict[str, Any]], tests: Sequence[str], finished: Finished) -> Run:
+def _read(events: Iterator[dict[str, Any]], tests: dict[str, list[str]], finished: Finished) -> Run:
+    """`tests` has the files of each test: its own, then those of its heirs."""
     chosen: dict[str, list[str]] | None = None
     items: dict[str, list[TestResult]] = defaultdict(list)
     files: dict[str, TestResult] = {}
@@ -146,17 +150,22 @@ def _read(events: Iterator[dict[str, Any]], tests: Sequence[str], finished: Fini
     if running:
         items[running].append(TestResult.failing(_sudden_end(finished, Stage.CALL)))
     if chosen is None and not files:
-        return Run.broken(tests, _sudden_end(finished, Stage.LOAD))
+        return Run.broken(list(tests), _sudden_end(finished, Stage.LOAD))
 
     unreported = TestResult(Outcome.SKIPPED, skipped=_DESELECTED)
     cases: dict[str, list[TestResult]] = defaultdict(list)
     for item, keys in (chosen or {}).items():
         for key in keys:
             cases[key] += items.get(item) or [unreported if done else TestResult(Outcome.NOT_RUN)]
-    for test in tests:
-        whole = files.get(path_of(test)) or files.get("")
+    for test, (own, *heirs) in tests.items():
+        whole = files.get(own) or files.get("")
         if whole and test not in cases:
             cases[test].append(whole)
+        ran = test in cases
+        for path in filter(files.__contains__, heirs):
+            # An heir that cannot be loaded leaves the others free to prove, but not to be vacuous.
+            left_out = TestResult(Outcome.SKIPPED, skipped=f"{path} was not loaded")
+            cases[test].append(left_out if ran else files[path])
     return Run({key: TestResult.of_cases(results) for key, results in cases.items()})
 
 

@@ -165,8 +165,8 @@ def _reason(report: Any) -> str:
 
 
 def _run(group: dict[str, Any]) -> None:
-    recorder = Recorder(group["tests"], group["report"])
-    paths = dict.fromkeys(os.path.join(_ROOT, test.partition("::")[0]) for test in group["tests"])
+    recorder = Recorder(list(group["tests"]), group["report"])
+    paths = dict.fromkeys(os.path.join(_ROOT, p) for own in group["tests"].values() for p in own)
     sys.argv[1:] = ["-o", f"cache_dir={group['report']}.cache", *paths]
     try:
         pytest.main(sys.argv[1:], plugins=[recorder])
