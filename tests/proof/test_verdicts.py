@@ -88,7 +88,7 @@ def test_a_test_can_be_named(repo):
 def test_the_three_runs_are_shown_side_by_side_with_the_next_step(repo):
     shown = repo.lessons("verify", "--fix", fixed(repo, VACUOUS_TESTS), code=1).out
     assert f"{TEST}  passed    passed    passed" in shown
-    assert "Next: Make a test fail on the bug." in shown
+    assert "Next: Make a test fail on the bug, commit it, and name it with --test" in shown
 
 
 def test_the_work_tree_is_proven_before_it_is_committed(repo):

@@ -209,7 +209,8 @@ def test_proving_survives_an_interrupt_and_tells_what_is_unguarded(repo, monkeyp
         Unguarded (1): the tests still pass with the fix taken out
           {rate}  Fix the rate
               tests/test_rate.py::test_rate
-          Next: Make a test fail on the bug, then run `lessons verify --fix {rate}`.
+          Next: Make a test fail on it, then run
+          `lessons verify --fix {rate} --test ID`.
 
         Unguarded (1): the test that came with the fix is gone
           {load}  Fix the load

@@ -12,11 +12,14 @@ _ADVICE: dict[Verdict | Reason | At, tuple[str, ...]] = {
     At.FIX: (
         "To prove it at HEAD, supply a patch that brings the bug back: "
         "`lessons link {id} --defect FILE`.",
-        "The fix no longer reverts at HEAD, or later code guards the same case.",
+        "The fix no longer reverts at HEAD, or later code guards the same case. To prove it at "
+        "HEAD, learn it, and give a patch that brings the bug back to `lessons link --defect`.",
     ),
     Verdict.VACUOUS: (
-        "Make a test fail on the bug, commit it, and run `lessons verify {id} --record`.",
-        "Make a test fail on the bug. If the fix took several commits, give them as a range.",
+        "Make a test fail on the bug, commit it, and run `lessons verify {id} --record`; "
+        "for a new test, `lessons link {id} --test ID`.",
+        "Make a test fail on the bug, commit it, and name it with --test ID. "
+        "If the fix took several commits, give them as a range.",
     ),
     Verdict.FAILING: ("The bug may be back. Mend the code or the test, and commit.",),
     Reason.BAD_DEFECT: (

@@ -7,7 +7,7 @@ from failure_lessons.proof.result import Reason
 from failure_lessons.upkeep.mining.standing import Mined, Standing
 
 _STEPS: dict[Standing | Reason, str | None] = {
-    Standing.VACUOUS: "Make a test fail on the bug, then run `lessons verify --fix {fix}`.",
+    Standing.VACUOUS: "Make a test fail on it, then run `lessons verify --fix {fix} --test ID`.",
     Standing.DELETED: "Restore it, or name its successor: `lessons verify --fix {fix} --test ID`.",
     Standing.SKIPPED: "Make the test run, or make sure that your CI runs it.",
     Standing.UNTESTED: "Write a test, then run `lessons verify --fix {fix} --test ID`.",
