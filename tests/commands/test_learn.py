@@ -73,7 +73,7 @@ def test_a_fix_branch_becomes_one_commit_with_a_proven_lesson(repo):
 
 def test_the_report_has_its_eight_parts(repo):
     start(repo)
-    fix(repo, message="[stats] Fix a crash on the mean of nothing (#12)")
+    fix(repo, message="[stats] Fixes #11: Fix a crash on the mean of nothing (#12)")
     shown = repo.lessons("learn", "--rule", RULE).out
     assert [line for line in shown.splitlines() if line[0] != " "] == [
         "Learning tools used",

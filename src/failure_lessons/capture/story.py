@@ -23,7 +23,8 @@ _BOOKKEEPING = re.compile(
 )
 _TAG = re.compile(
     r"(?i)^(?:(?:fix|bug|bugfix|hotfix|feat|perf|refactor|chore)(?:\([^)]*\))?!?: *"
-    r"|\[[^\]]{1,20}\] *|(?-i:[A-Z]+-\d+):? +|(?:issue )?#?\d+: *)+"
+    r"|\[[^\]]{1,20}\] *|(?-i:[A-Z]+-\d+):? +"
+    r"|(?:(?:fix|close|resolve)(?:e?[sd])? )?(?:issue )?#?\d+: *)+"
 )
 _TICKET = re.compile(r"(?i)[ ,.]*\(?(?:(?:fixes|closes|for|issue|gh)[ -])?#\d+\)?\.?$")
 _MAX_COMPARED = 30
