@@ -10,6 +10,7 @@ from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.store import Base
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.keeping import rescue
 from failure_lessons.capture.revision import Generated, revise
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
@@ -46,9 +47,13 @@ def apply_draft(project: Project, draft: Draft, mode: Mode) -> Saved:
     drafts = Drafts(project.repo)
     if mode is Mode.DRY_RUN:
         return save(project, lambda base: _change(base, draft), mode)
-    draft = drafts.save(draft)
     try:
-        saved = save(project, lambda base: _change(base, draft), mode)
+        draft = drafts.save(draft)
+    except OSError as error:
+        error.add_note(rescue(draft))
+        raise
+    try:
+        saved = save(project, lambda base: _change(base, draft), mode, spent=drafts.file(draft.id))
     except BaseException as error:
         again = f"edit {draft.lesson}" if draft.text else f"review {draft.id} --approve"
         error.add_note(f"Your text is kept: `lessons {again}`.")

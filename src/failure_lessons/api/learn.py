@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from failure_lessons.api.saving import save
@@ -12,6 +12,7 @@ from failure_lessons.base.store import Base
 from failure_lessons.capture import attempts
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.keeping import Keeper
 from failure_lessons.capture.log import Log, Logged
 from failure_lessons.capture.sameness import lesson_of, require_meant
 from failure_lessons.capture.sightings import Sighting
@@ -90,10 +91,11 @@ def learn(
         kept = replace(
             draft or Draft("", title), title=title, answers=answers, fix=fix.span, new=new
         )
-        keeper = _Keeper(drafts, mode, replace(kept, lesson=lesson.id if lesson else None))
+        keeper = Keeper(drafts, replace(kept, lesson=lesson.id if lesson else None), mode)
         with keeper.on_failure():
             require_ready(project, mode)
-        study = Study.of(bench, fix, story, answers.tests, lesson)
+        with keeper.unless_refused(draft):
+            study = Study.of(bench, fix, story, answers.tests, lesson)
 
     joined = [kept.sighting] if kept.sighting else attempts.about(study, seen)
     answers = attempts.joined(study, joined, answers, lesson)
@@ -112,6 +114,7 @@ def learn(
         if _lacks_rule(answers, lesson) and audience.interview:
             for answer in audience.interview(study, answers):
                 keeper.draft = keeper.draft.with_answers(answer)
+                keeper.try_to_keep()
             answers = keeper.draft.answers
             point_out(f"{answers.title or ''} {answers.rule or ''}")
         if _lacks_rule(answers, lesson):
@@ -125,7 +128,7 @@ def learn(
             ids.append(lesson_id)
             return change
 
-        saved = save(project, plan, mode)
+        saved = save(project, plan, mode, spent=drafts.file(keeper.draft.id))
     if mode is not Mode.DRY_RUN:
         drafts.remove(keeper.draft)
         _settle(project, [] if kept.sighting else joined, ids[0])
@@ -146,30 +149,6 @@ def _settle(project: Project, joined: Sequence[Sighting], lesson_id: str) -> Non
                 if not draft.answers.values:
                     drafts.remove(draft)
         Log(project.repo).add(Logged.APPROVED, Draft("", one.title, sighting=one), lesson=lesson_id)
-
-
-class _Keeper:
-    def __init__(self, drafts: Drafts, mode: Mode, draft: Draft) -> None:
-        self._drafts, self._mode = drafts, mode
-        self.draft = draft
-
-    def keep(self) -> Draft:
-        if self._mode is not Mode.DRY_RUN:
-            self.draft = self._drafts.save(self.draft)
-        return self.draft
-
-    @contextmanager
-    def on_failure(self) -> Iterator[None]:
-        try:
-            yield
-        except BaseException as error:
-            if self.draft.answers.values and self._mode is not Mode.DRY_RUN:
-                error.add_note(
-                    f"Your answers are kept: `lessons review {self.keep().id} --approve`."
-                )
-            elif self.draft.id and self._mode is not Mode.DRY_RUN and self.draft.lesson:
-                self._drafts.remove(self.draft)
-            raise
 
 
 def _draft_of(drafts: Drafts, fix: Fix) -> Draft | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from failure_lessons.api.recovery import recover
 from failure_lessons.api.values import (
     Draft,
     Export,
@@ -171,7 +172,9 @@ class Lessons:
 
     def _project(self) -> Project:
         """As it is now: an object may outlive a change of branch or of settings."""
-        return Project.containing(self._start)
+        project = Project.containing(self._start)
+        recover(project.repo)
+        return project
 
 
 def _answers(title: str | None, rule: str | None, sections: Mapping[str, str] | None) -> Answers:

@@ -14,6 +14,7 @@ from failure_lessons.base.store import Base
 from failure_lessons.capture import recurrence, unproven
 from failure_lessons.capture.answers import TITLE, Answers
 from failure_lessons.capture.drafts import Draft, Drafts
+from failure_lessons.capture.keeping import rescue
 from failure_lessons.capture.log import Log, Logged
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
@@ -62,8 +63,13 @@ def amend(project: Project, draft: Draft, given: Amendment, mode: Mode) -> Draft
     if mode is Mode.DRY_RUN or amended(draft) == draft:
         return amended(draft)
     drafts = Drafts(project.repo)
-    with drafts.locked():  # a hook may have added to it meanwhile
-        return drafts.save(amended(drafts.find(draft.id)))
+    try:
+        with drafts.locked():  # a hook may have added to it meanwhile
+            return drafts.save(amended(drafts.find(draft.id)))
+    except OSError as error:
+        if given.answers.values:
+            error.add_note(rescue(Draft("", draft.title, given.answers)))
+        raise
 
 
 def reject(project: Project, draft: Draft, reason: str | None, mode: Mode) -> None:

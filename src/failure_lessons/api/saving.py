@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from failure_lessons.base import change
 from failure_lessons.base.change import Change, Mode, Saved
@@ -12,7 +13,12 @@ from failure_lessons.config.project import Project
 
 
 def save(
-    project: Project, plan: Callable[[Base], Change], mode: Mode, *, insist: bool = False
+    project: Project,
+    plan: Callable[[Base], Change],
+    mode: Mode,
+    *,
+    insist: bool = False,
+    spent: Path | None = None,
 ) -> Saved:
     """Unless we `insist`, an export that cannot be made is left for `check` to report."""
 
@@ -24,4 +30,4 @@ def save(
     def whole(base: Base) -> Change:
         return with_links_following(base, plan(base))
 
-    return change.save(project, whole, mode, exports if project.settings.exports else None)
+    return change.save(project, whole, mode, exports if project.settings.exports else None, spent)

@@ -9,6 +9,7 @@ from pathlib import Path
 from failure_lessons import checks
 from failure_lessons.api.checking import stale_exports
 from failure_lessons.api.saving import save
+from failure_lessons.base import journal
 from failure_lessons.base.change import Change, Mode, Saved
 from failure_lessons.base.index.marks import Block
 from failure_lessons.base.index.update import update
@@ -48,9 +49,10 @@ def index(project: Project, mode: Mode) -> Saved:
 def _careful(project: Project, mode: Mode) -> Mode:
     """During a merge, or over uncommitted edits, the index belongs in the user's own commit."""
     repo = project.repo
-    if mode is Mode.COMMIT and (repo.operation() or repo.uncommitted(project.directory)):
-        return Mode.WRITE
-    return mode
+    if mode is not Mode.COMMIT or repo.in_hook:
+        return mode
+    with journal.write_lock(repo):  # or another writer's files would pass for the user's edits
+        return Mode.WRITE if repo.operation() or repo.uncommitted(project.directory) else mode
 
 
 def repair(project: Project) -> Saved:
@@ -64,7 +66,8 @@ def repair(project: Project) -> Saved:
 
     saved = save(project, plan, Mode.WRITE)
     if saved.files and preparing and not repo.in_hook and edited.isdisjoint(saved.files):
-        committing.stage(repo, list(saved.files))
+        with journal.write_lock(repo):
+            committing.stage(repo, list(saved.files))
         return replace(saved, mode=Mode.STAGE)
     return saved
 

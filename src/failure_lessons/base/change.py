@@ -98,9 +98,16 @@ def require_ready(project: Project, mode: Mode) -> None:
 
 
 def save(
-    project: Project, plan: Callable[[Base], Change], mode: Mode, follow: Follow | None = None
+    project: Project,
+    plan: Callable[[Base], Change],
+    mode: Mode,
+    follow: Follow | None = None,
+    spent: Path | None = None,
 ) -> Saved:
-    """Make the change that `plan` works out from the lessons as they are under the lock."""
+    """Make the change that `plan` works out from the lessons as they are under the lock.
+
+    `spent` is the file of a draft, which goes if the change lands, even when we are killed first.
+    """
     repo = project.repo
     if repo.in_hook and mode is not Mode.DRY_RUN:
         mode = Mode.WRITE
@@ -129,14 +136,17 @@ def save(
                     f"{edited[0]} has uncommitted changes. Commit or stash them, "
                     "or pass --no-commit."
                 )
-        with journal.journalled(repo, ours, staged=mode is Mode.COMMIT and bool(ours)):
+        for path in ours:  # what a sparse checkout left out must be there to be put back
+            if (old := pairs[path][0]) is not None and not (repo.top / path).exists():
+                journal.put(repo, path, old)
+        with journal.journalled(repo, ours, staged=mode is Mode.COMMIT and bool(ours), spent=spent):
             if mode is Mode.COMMIT and ours:
                 saved = replace(saved, commit=_commit(project, ours, change.subject))
             if mode is Mode.STAGE:
                 committing.stage(repo, list(ours))
-        # Outside the journal, whose undoing would unstage what the user has staged in them.
-        for path in saved.held_back:
-            journal.put(repo, path, files[path])
+        if saved.held_back:  # apart, as undoing a commit would unstage the user's work in them
+            with journal.journalled(repo, {p: files[p] for p in saved.held_back}, staged=False):
+                pass
         return saved if ours else replace(saved, mode=Mode.WRITE)
 
 

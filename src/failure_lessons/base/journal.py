@@ -4,18 +4,52 @@ from __future__ import annotations
 
 import base64
 import json
-import os
-import shutil
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from failure_lessons.errors import LessonsError
-from failure_lessons.git import committing
+from failure_lessons.git import committing, locks
+from failure_lessons.git.atomic import temporary_of, write_file
+from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.process import literal
 from failure_lessons.git.repository import Repository
 from failure_lessons.lesson.model import FORMAT
 
 _PATIENCE = 600
+
+
+@dataclass(frozen=True)
+class _Record:
+    head: str | None
+    #: Whether the files were to be committed.
+    staged: bool
+    old: Mapping[str, bytes | None]
+    new: Mapping[str, bytes | None]
+    #: The draft that the change uses up, by its path under the state directory.
+    spent: str | None
+
+    def encode(self) -> bytes:
+        files = {path: [_pack(self.old[path]), _pack(new)] for path, new in self.new.items()}
+        facts = {"head": self.head, "staged": self.staged, "files": files, "spent": self.spent}
+        return json.dumps({"format": FORMAT, **facts}).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> _Record | None:
+        """None if it is damaged."""
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            facts = json.loads(data)
+            if facts["format"] > FORMAT:
+                raise LessonsError("a newer version was interrupted here. Upgrade failure-lessons.")
+            head, spent, files = facts["head"], facts.get("spent"), facts["files"]
+            old = {path: _unpack(before) for path, (before, _) in files.items()}
+            new = {path: _unpack(after) for path, (_, after) in files.items()}
+            paths = [*files, spent] if spent else files
+            if all(map(_is_plain, paths)) and (head is None or re.fullmatch("[0-9a-f]+", head)):
+                return cls(head, bool(facts["staged"]), old, new, spent)
+        return None
 
 
 def _file(repo: Repository) -> Path:
@@ -34,6 +68,7 @@ def write_lock(repo: Repository, timeout: float = _PATIENCE) -> Iterator[None]:
     except Timeout:
         raise LessonsError("another `lessons` command is still writing. Wait for it.") from None
     try:
+        locks.clear_up(repo, max(timeout, locks.PATIENCE))
         _replay(repo)
         yield
     finally:
@@ -48,79 +83,81 @@ def recover(repo: Repository) -> None:
 
 @contextmanager
 def journalled(
-    repo: Repository, files: Mapping[str, bytes | None], *, staged: bool
+    repo: Repository, files: Mapping[str, bytes | None], *, staged: bool, spent: Path | None = None
 ) -> Iterator[None]:
     """Write the files for the length of the block. If it raises, they are put back."""
     old = {path: read(repo.top / path) for path in files}
-    head = repo.head()
-    entries = {path: [_pack(old[path]), _pack(new)] for path, new in files.items()}
-    record = {"format": FORMAT, "head": head, "staged": staged, "files": entries}
-    write_file(_file(repo), json.dumps(record).encode())
+    draft = spent.relative_to(repo.state_dir).as_posix() if spent else None
+    record = _Record(repo.head(), staged, old, files, draft)
+    write_file(_file(repo), record.encode())
     try:
         for path, data in files.items():
             put(repo, path, data)
         yield
-    except BaseException:
-        # An interrupt can come when the commit is already made, as during a post-commit hook.
-        if repo.head() == head:
-            for path, content in old.items():
-                put(repo, path, content)
-        if staged:
-            committing.unstage(repo, list(files))
-        _file(repo).unlink()
+    except BaseException as error:
+        try:
+            # An interrupt can come when the commit is already made, as during a post-commit hook.
+            if not _is_committed(repo, record):
+                _put_back(repo, record, files)
+            if staged:
+                committing.unstage(repo, files)
+            _file(repo).unlink()
+        except (LessonsError, OSError):
+            error.add_note("The next command will finish putting the files back.")
         raise
-    _file(repo).unlink()
+    _close(repo, record, landed=True)
 
 
 def _replay(repo: Repository) -> None:
-    try:
-        record = json.loads(_file(repo).read_bytes())
-        files = {path: tuple(map(_unpack, pair)) for path, pair in record["files"].items()}
-    except (FileNotFoundError, ValueError, KeyError):
+    if (data := read(_file(repo))) is None:
         return
+    if (record := _Record.decode(data)) is None:
+        _file(repo).replace(_file(repo).with_suffix(".damaged"))
+        return
+    now = {path: read(repo.top / path) for path in record.new}
     # A file that differs from what we wrote has been edited since, and is the user's.
-    ours = [p for p, (old, new) in files.items() if read(repo.top / p) in (old, new)]
-    if repo.head() == record["head"]:
-        for path in ours:
-            put(repo, path, files[path][0])
-    for path in files:
-        _temporary(repo.top / path).unlink(missing_ok=True)
-    if record["staged"] and ours and not committing.unstage(repo, ours):
-        raise LessonsError(
-            "an interrupted commit left git's index locked. If no git is running, remove "
-            ".git/index.lock."
-        )
+    edited = {p for p in now if now[p] not in (record.old[p], record.new[p])}
+    written = all(now[p] == record.new[p] for p in now.keys() - edited)
+    landed = _is_committed(repo, record) if record.staged else written and not edited
+    for path in now:
+        temporary_of(repo.top / path).unlink(missing_ok=True)
+    # Where the user has built on the whole change, taking the rest away would break it.
+    if not (landed or (edited and written)):
+        _put_back(repo, record, now.keys() - edited)
+    if record.staged:
+        index = StoredFiles.of_index(repo.git, {}).read_all(edited)
+        theirs = {p for p in edited if _lines(index.get(p)) != _lines(record.new[p])}
+        committing.unstage(repo, now.keys() - theirs)
+    _close(repo, record, landed=landed)
+
+
+def _is_committed(repo: Repository, record: _Record) -> bool:
+    """HEAD can also have moved by a commit of other files."""
+    if (head := repo.head()) == record.head:
+        return False
+    paths = literal(record.new)
+    before, after = (c and repo.git.answer("ls-tree", c, "--", *paths) for c in (record.head, head))
+    return before != after
+
+
+def _put_back(repo: Repository, record: _Record, paths: Collection[str]) -> None:
+    # Removing comes first: on a full disk, it makes the room for the rest.
+    for path in sorted(paths, key=lambda path: record.old[path] is not None):
+        put(repo, path, record.old[path])
+
+
+def _close(repo: Repository, record: _Record, *, landed: bool) -> None:
+    if landed and record.spent:
+        (repo.state_dir / record.spent).unlink(missing_ok=True)
     _file(repo).unlink()
-
-
-def write_file(file: Path, data: bytes) -> None:
-    """All at once or not at all, keeping the file's mode."""
-    if file.exists() and not os.access(file, os.W_OK):
-        raise PermissionError(13, "Permission denied", file.name)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    temporary = _temporary(file)
-    try:
-        temporary.unlink(missing_ok=True)
-        with temporary.open("xb") as opened:
-            opened.write(data)
-            opened.flush()
-            os.fsync(opened.fileno())
-        if file.exists():
-            shutil.copymode(file, temporary)
-        temporary.replace(file)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def _temporary(file: Path) -> Path:
-    return file.with_name(f".{file.name[:50]}.lessons-tmp")
 
 
 def put(repo: Repository, path: str, content: bytes | None) -> None:
     """None removes the file, and the folders that this leaves empty."""
     file = repo.top / path
     if content is None:
-        file.unlink(missing_ok=True)
+        if file.exists():  # a read-only file system refuses even to unlink what is not there
+            file.unlink()
         for folder in Path(path).parents[:-1]:
             with suppress(OSError):
                 (repo.top / folder).rmdir()
@@ -132,9 +169,18 @@ def read(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 
+def _is_plain(path: str) -> bool:
+    parts = {part.lower() for part in Path(path).parts}
+    return bool(parts) and not (Path(path).anchor or "\0" in path or parts & {"..", ".git"})
+
+
+def _lines(data: bytes | None) -> list[bytes]:
+    return (data or b"").splitlines()
+
+
 def _pack(data: bytes | None) -> str | None:
     return None if data is None else base64.b64encode(data).decode()
 
 
 def _unpack(text: str | None) -> bytes | None:
-    return None if text is None else base64.b64decode(text)
+    return None if text is None else base64.b64decode(text, validate=True)

@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from failure_lessons.base.journal import write_file
+from failure_lessons.capture import stored
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.sightings import Sighting
 from failure_lessons.errors import LessonsError
+from failure_lessons.git.atomic import write_file
 from failure_lessons.git.repository import Repository
 from failure_lessons.lesson.inline import slug
 from failure_lessons.lesson.model import FORMAT
@@ -42,16 +43,16 @@ class Draft:
 
     @classmethod
     def of(cls, draft_id: str, record: Mapping[str, Any]) -> Draft:
-        values = {str(name): str(text) for name, text in record["answers"].items()}
+        values = stored.named_texts(record["answers"])
         texts = ("fix", "lesson", "text", "original", "proof", "recurrence_of")
         return cls(
             draft_id,
-            record["title"],
-            Answers(values, tuple(record["tests"]), ("a draft",) if values else ()),
+            stored.text(record["title"]),
+            Answers(values, stored.texts(record["tests"]), ("a draft",) if values else ()),
             new=bool(record.get("new")),
             proposed=bool(record.get("proposed")),
             sighting=Sighting.of(record["sighting"]) if record.get("sighting") else None,
-            **{key: record.get(key) for key in texts},
+            **{key: stored.text_or_none(record.get(key)) for key in texts},
         )
 
     def as_record(self) -> dict[str, object]:
@@ -96,28 +97,32 @@ class Drafts:
 
     def save(self, draft: Draft) -> Draft:
         """Store a draft. One with no ID gets the first that is free."""
-        if not draft.id:
-            draft = replace(draft, id=self._claim(slug(draft.title) or "draft"))
-        record = {"format": FORMAT, **draft.as_record()}
-        write_file(self._file(draft.id), json.dumps(record, indent=2).encode() + b"\n")
-        return draft
+        saved = draft if draft.id else replace(draft, id=self._claim(slug(draft.title) or "draft"))
+        data = json.dumps({"format": FORMAT, **saved.as_record()}, indent=2).encode() + b"\n"
+        try:
+            write_file(self.file(saved.id), data, shared=True)
+        except OSError:
+            if not draft.id:
+                self.remove(saved)
+            raise
+        return saved
 
     def remove(self, draft: Draft) -> None:
-        self._file(draft.id).unlink(missing_ok=True)
+        self.file(draft.id).unlink(missing_ok=True)
+
+    def file(self, name: str) -> Path:
+        return self._directory / f"{name}.json"
 
     def _claim(self, stem: str) -> str:
         self._directory.mkdir(parents=True, exist_ok=True)
         name, number = stem, 1
         while True:
             try:
-                self._file(name).touch(exist_ok=False)
+                self.file(name).touch(exist_ok=False)
             except FileExistsError:
                 name = f"{stem}-{(number := number + 1)}"
             else:
                 return name
-
-    def _file(self, name: str) -> Path:
-        return self._directory / f"{name}.json"
 
     def _files(self) -> list[Path]:
         return sorted(self._directory.glob("*.json"))
@@ -133,5 +138,5 @@ class Drafts:
             return Draft.of(file.stem, record)
         except FileNotFoundError:
             return None
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return f"{where} is damaged. Mend it or delete it."

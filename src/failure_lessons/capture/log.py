@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from failure_lessons.capture import stored
 from failure_lessons.capture.drafts import Draft
 from failure_lessons.capture.signatures import Signature
 from failure_lessons.git.repository import Repository
@@ -56,12 +57,12 @@ class Log:
             try:
                 record = json.loads(line)
                 yield Entry(
-                    record["event"],
-                    record.get("lesson"),
-                    record.get("fix"),
-                    record.get("title"),
+                    stored.text(record["event"]),
+                    stored.text_or_none(record.get("lesson")),
+                    stored.text_or_none(record.get("fix")),
+                    stored.text_or_none(record.get("title")),
                     Signature.of(record["signature"]) if "signature" in record else None,
-                    tuple(record.get("sessions", ())),
+                    stored.texts(record.get("sessions", ())),
                 )
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue

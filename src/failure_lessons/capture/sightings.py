@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from failure_lessons.capture import stored
 from failure_lessons.capture.signatures import Signature
 from failure_lessons.lesson.inline import code, fence, literal, one_line, slug
 from failure_lessons.lesson.model import Section, Status
@@ -20,6 +21,7 @@ from failure_lessons.transcripts.speech import Remark, Says, directive
 from failure_lessons.transcripts.symptoms import Category, gist, says_little
 
 _MAX_TITLE = 90
+_BEFORE_THE_ERROR = re.compile(r"\S*?(?P<file>[^\s/]+):\d+(?::\d+)?: |(?:ERROR|WARNING)\W+")
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,14 @@ class Sighting:
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Sighting:
-        given = {field.name: record.get(field.name) for field in fields(cls)}
-        signature, sessions = Signature.of(record["signature"]), tuple(record["sessions"])
-        return cls(**{**given, "signature": signature, "sessions": sessions})  # type: ignore[arg-type]
+        return cls(
+            signature=Signature.of(record["signature"]),
+            sessions=stored.texts(record["sessions"]),
+            sections=stored.named_texts(record["sections"]),
+            rule=stored.text_or_none(record.get("rule")),
+            day=stored.text_or_none(record.get("day")),
+            **{key: stored.text(record[key]) for key in ("title", "category", "role", "home")},
+        )
 
     @property
     def count(self) -> int:
@@ -139,9 +146,9 @@ def _title(found: Extraction, episode: Episode) -> str:
     if symptom is None or not slug(symptom.headline):
         during = f" during: {_shortened(found.task)}" if found.task else ""
         return f"The check {label} failed{during}"
-    place, error = re.fullmatch(  # type: ignore[union-attr]
-        r"(?s)(?:\S*?([^\s/]+):\d+(?::\d+)?: |(?:ERROR|WARNING)\W+)?(.*)", symptom.headline
-    ).groups()
+    place, error = None, symptom.headline
+    if lead := _BEFORE_THE_ERROR.match(error):
+        place, error = lead["file"], error[lead.end() :]
     test = symptom.tests[0].rpartition("::")[2] if symptom.tests else None
     where = _shortened(test or place or label)
     return _shortened(error) + ("" if where in error else f" in {where}")

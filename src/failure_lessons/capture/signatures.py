@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from failure_lessons.capture import stored
 from failure_lessons.lesson.inline import plain
 from failure_lessons.lesson.likeness import likeness, words
 from failure_lessons.lesson.model import Lesson, Section
@@ -26,8 +27,8 @@ class Signature:
 
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> Signature:
-        places = (tuple(record.get(key, ())) for key in ("tests", "files"))
-        return cls(record["gist"], record.get("source", ""), *places)
+        places = (stored.texts(record.get(key, ())) for key in ("tests", "files"))
+        return cls(stored.text(record["gist"]), stored.text(record.get("source", "")), *places)
 
     def matches(self, other: Signature) -> bool:
         """One message in unrelated tests, or mended in unrelated files, is two failures."""

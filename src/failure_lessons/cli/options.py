@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from failure_lessons.errors import LessonsError
+from failure_lessons.api.recovery import recover
+from failure_lessons.errors import LessonsError, next_step
 
 if TYPE_CHECKING:
     from failure_lessons.config.place import Place
     from failure_lessons.config.project import Project
-    from failure_lessons.git.repository import Repository
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _MAX_INPUT = 5 * 2**20 + 1
@@ -48,14 +48,6 @@ def in_project(command: Callable[..., int | None]) -> Callable[..., int | None]:
         return command(project, **options)
 
     return wrapper
-
-
-def recover(repo: Repository) -> None:
-    """Undo what a killed command left half written. Mostly there is nothing to import that for."""
-    if (repo.git_dir / "failure-lessons" / "journal.json").exists():
-        from failure_lessons.base import journal
-
-        journal.recover(repo)
 
 
 def runs_tests(command: Callable[..., int | None]) -> Callable[..., int | None]:
@@ -137,7 +129,7 @@ def read_file(project: Project | Place, named: str) -> bytes:
 
 def write_named(start: Path, named: str, data: bytes) -> None:
     """Write a file named on the command line; `-` is standard output."""
-    from failure_lessons.base.journal import write_file
+    from failure_lessons.git.atomic import write_file
 
     if named == "-":
         click.echo(data.decode(), nl=False)
@@ -150,7 +142,7 @@ def write_named(start: Path, named: str, data: bytes) -> None:
             write_file(file.resolve(), data)
     except OSError as error:
         raise LessonsError(
-            f"{named} cannot be written: {error.strerror}. Check the path."
+            f"{named} cannot be written: {error.strerror}. {next_step(error, 'Check the path.')}"
         ) from None
 
 

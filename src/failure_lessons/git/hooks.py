@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 import stat
 import sys
 from pathlib import Path
 
 from failure_lessons.errors import LessonsError
+from failure_lessons.git.atomic import write_file
 from failure_lessons.git.process import Git, decode, encode
 from failure_lessons.git.repository import Repository
 
@@ -41,15 +43,24 @@ def install_hook(repo: Repository, folder: str) -> Path:
         new = old[: first.end()] + line + old[first.end() :]
     else:
         kept = hook.with_name(_KEPT)
-        if kept.exists():
+        if kept.exists() and kept.read_bytes() != old:
             raise LessonsError(f"both pre-commit and {_KEPT} are in git's hooks. Merge the two.")
-        hook.rename(kept)
+        _keep(hook, kept)
         chain = f'kept="$(dirname "$0")/{_KEPT}"\nif [ -x "$kept" ]; then exec "$kept" "$@"; fi\n'
         new = b"#!/bin/sh\n" + line + chain.encode()
-    hook.parent.mkdir(parents=True, exist_ok=True)
-    hook.write_bytes(new)
-    hook.chmod(hook.stat().st_mode | 0o111)
+    mode = stat.S_IMODE(hook.stat().st_mode) if hook.exists() else 0o644
+    # A link that already leads to our line is followed; any other has been kept, and is replaced.
+    write_file(hook.resolve() if _MARK in old else hook, new, mode=mode | 0o111)
     return hook
+
+
+def _keep(hook: Path, kept: Path) -> None:
+    """A copy, so that the user's hook stays in force until ours takes its place."""
+    if hook.is_symlink():
+        kept.unlink(missing_ok=True)
+        shutil.copy2(hook, kept, follow_symlinks=False)
+    else:
+        write_file(kept, hook.read_bytes(), mode=stat.S_IMODE(hook.stat().st_mode))
 
 
 def install_merge_driver(repo: Repository, directory: str) -> None:
@@ -61,8 +72,7 @@ def install_merge_driver(repo: Repository, directory: str) -> None:
     line = f"/{pattern}/**/*.md merge=lessons"
     old = decode(attributes.read_bytes()) if attributes.exists() else ""
     if line not in old.splitlines():
-        attributes.parent.mkdir(exist_ok=True)
-        attributes.write_bytes(encode(old + "\n" * (old[-1:] not in "\n") + line + "\n"))
+        write_file(attributes.resolve(), encode(old + "\n" * (old[-1:] not in "\n") + line + "\n"))
 
 
 def merge_files(ours: Path, base: Path, theirs: Path) -> tuple[bytes, bool]:

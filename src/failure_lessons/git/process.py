@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from failure_lessons.errors import LessonsError
+from failure_lessons.errors import LessonsError, NoSpaceError
 
 # Git exports these to hooks. Inherited, they send a command to the index or the objects of the
 # commit that is being made, whatever directory it runs in.
@@ -40,6 +40,7 @@ LOCAL_VARIABLES = (
 _HOT_COMMANDS = frozenset(
     {"cat-file", "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse", "status"}
 )
+_NO_SPACE = ("No space left on device", "Out of diskspace", "Disk quota exceeded")
 _environ_lock = threading.Lock()
 
 
@@ -58,6 +59,10 @@ class Reply:
     @property
     def ok(self) -> bool:
         return self.code == 0
+
+    @property
+    def out_of_space(self) -> bool:
+        return not self.ok and any(words in self.stderr for words in _NO_SPACE)
 
     @property
     def complaint(self) -> str:
@@ -84,7 +89,12 @@ class Git:
         added = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **self.env, **(env or {})}
         run = self._directly if args[0] in _HOT_COMMANDS else self._through_gitpython
         code, out, err = run(command, stdin, added)
-        return Reply(code, out, err.decode("utf-8", "replace"))
+        reply = Reply(code, out, err.decode("utf-8", "replace"))
+        # This failure is no answer: a patch that could not be written is not one that does not fit.
+        if reply.out_of_space and args[0] != "commit":
+            scratch = "GIT_OBJECT_DIRECTORY" in self.env
+            raise NoSpaceError("the temporary directory" if scratch else "the repository")
+        return reply
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """Run a command that must succeed."""

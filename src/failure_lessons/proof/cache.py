@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from failure_lessons.base.journal import write_file
 from failure_lessons.git import history
+from failure_lessons.git.atomic import write_file
 from failure_lessons.lesson.model import At, Verdict
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.defect import Defect
@@ -45,18 +45,19 @@ class Cache:
         return _digest((self._shared, runners, facts, case.deleted))
 
     def get(self, key: str | None) -> Result | None:
-        try:
-            return (
-                _read(json.loads((self._directory / f"{key}.json").read_bytes())) if key else None
-            )
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return None
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            facts = json.loads((self._directory / f"{key}.json").read_bytes())
+            if facts.pop("seal") == _digest((key, json.dumps(facts))):
+                return _read(facts)
+        return None
 
     def put(self, key: str | None, result: Result) -> None:
         """Only the verdicts that a mended environment would not change."""
         if key and result.verdict in (Verdict.PROVEN, Verdict.VACUOUS):
+            facts = _written(result)
+            data = json.dumps({**facts, "seal": _digest((key, json.dumps(facts)))})
             with suppress(OSError):
-                write_file(self._directory / f"{key}.json", json.dumps(_written(result)).encode())
+                write_file(self._directory / f"{key}.json", data.encode(), shared=True)
 
     def prune(self) -> None:
         with suppress(OSError):

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from failure_lessons.errors import LessonsError
+from failure_lessons.errors import LessonsError, describe
 from failure_lessons.git.repository import Repository
 
 _LIMIT_VARIABLE = "LESSONS_HOOK_TIMEOUT"
@@ -88,7 +88,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, LessonsError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror} ({error.filename}). Mend that and try again."
+        return describe(error)
     import traceback
 
     last = traceback.extract_tb(error.__traceback__)[-1]

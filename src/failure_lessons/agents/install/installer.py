@@ -9,10 +9,11 @@ from pathlib import Path
 
 from failure_lessons.agents.install.agents import Agent, Installed
 from failure_lessons.base.change import Change, Mode, Saved, real_path, save
-from failure_lessons.base.journal import read, write_file
+from failure_lessons.base.journal import read
 from failure_lessons.base.store import Base
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
+from failure_lessons.git.atomic import write_file
 
 
 def install(project: Project, agents: Sequence[Agent], mode: Mode, *, undo: bool) -> list[Saved]:

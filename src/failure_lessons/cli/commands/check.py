@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from failure_lessons.api.check import check
+from failure_lessons.api.recovery import recover
 from failure_lessons.cli import options
 from failure_lessons.cli.findings import ERROR, print_findings
 from failure_lessons.cli.output import counted, note
@@ -37,7 +38,7 @@ def command(
       lessons check --staged
     """
     place = Place.containing(Repository.containing(start), start)
-    options.recover(place.repo)
+    recover(place.repo)
     if fix:
         from failure_lessons.api.upkeep import repair
         from failure_lessons.cli.changes import tell_text

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from failure_lessons.api.recall import BUDGET, LIMIT, Recalled, recall, run_suite
+from failure_lessons.api.recovery import recover
 from failure_lessons.cli import options
 from failure_lessons.cli.output import counted, note, say, say_json, say_table
 from failure_lessons.config.place import Place
@@ -60,7 +61,7 @@ def command(
     if suite is not None and (asked or explain):
         raise click.UsageError("--suite takes no query, --path, --changed or --explain")
     place = Place.containing(Repository.containing(start), start)
-    options.recover(place.repo)
+    recover(place.repo)
     if suite is not None:
         data, name = options.read_file(place, suite), "standard input" if suite == "-" else suite
         return _report(run_suite(place, data, name, limit=limit, budget=budget), as_json)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from failure_lessons.base.journal import write_file
 from failure_lessons.code.kinds import Kind
 from failure_lessons.code.outline import digest, has_outline
+from failure_lessons.git.atomic import write_file
 from failure_lessons.lesson.model import At, Verdict
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.cache import Cache
@@ -60,7 +60,7 @@ class Store:
         if (said.reason or said.verdict) in _LASTING and (seal := self._seal(candidate, said)):
             with suppress(OSError):
                 data = json.dumps({**asdict(said), "seal": seal})
-                write_file(self._file(candidate), data.encode())
+                write_file(self._file(candidate), data.encode(), shared=True)
 
     def _seal(self, candidate: Candidate, said: Judgement) -> str | None:
         """Of all that the verdict rests on; and of itself, so that a damaged one is not used."""
