@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import io
 import os
 import signal
 import sys
@@ -15,7 +14,8 @@ import click
 
 from failure_lessons import __version__
 from failure_lessons.agents.hooks.usage import is_hook
-from failure_lessons.errors import LessonsError
+from failure_lessons.cli import streams
+from failure_lessons.errors import LessonsError, describe
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -120,15 +120,11 @@ def run(arguments: list[str]) -> int:
         return _fail(2, str(error), error)
     except (click.Abort, KeyboardInterrupt) as error:
         return _fail(130, "interrupted.", error.__cause__ or error)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except Exception as error:
         if os.environ.get("LESSONS_DEBUG"):
             raise
         if isinstance(error, OSError) and error.strerror:
-            where = f" ({error.filename})" if error.filename else ""
-            return _fail(2, f"{error.strerror}{where}. Mend that and try again.", error)
+            return _fail(2, describe(error), error)
         step = "Set LESSONS_DEBUG=1 for a traceback, and report it."
         return _fail(3, f"this is our bug: {error!r}. {step}", error)
 
@@ -146,9 +142,7 @@ def main() -> None:
         os.execv(
             sys.executable, [sys.executable, "-PXutf8", "-m", "failure_lessons", *sys.argv[1:]]
         )
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    streams.prepare()
     for name in ("SIGTERM", "SIGHUP"):  # so that scratch copies and test processes are cleared up
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
