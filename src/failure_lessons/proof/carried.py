@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from failure_lessons.errors import NoSpaceError
 from failure_lessons.git.files import SUBMODULE, StoredFiles
 from failure_lessons.git.repository import Repository
 
@@ -62,11 +65,13 @@ class Carried:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     target.unlink(missing_ok=True)
                     if (self.top / path).is_symlink():
-                        target.symlink_to(self._in_copy(self.top / path, root))
+                        _point(target, self._in_copy(self.top / path, root))
                     else:
                         shutil.copy2(self.top / path, target)
-            except OSError:
-                continue  # unreadable, gone since it was listed, or in the way of a tracked file
+            except OSError as error:
+                # Otherwise it is unreadable, gone since it was listed, or in a tracked file's way.
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise NoSpaceError("the temporary directory") from None
         for path in self.packages:
             if (root / path).parent.is_dir() and not os.path.lexists(root / path):
                 self._link(self.top / path, root / path, root)
@@ -78,13 +83,24 @@ class Carried:
             if entry.name.startswith(("@", ".bin")) and entry.is_dir() and not entry.is_symlink():
                 self._link(entry, target / entry.name, root)
             elif not _USELESS.fullmatch(entry.name):
-                (target / entry.name).symlink_to(self._in_copy(entry, root), entry.is_dir())
+                _point(target / entry.name, self._in_copy(entry, root))
 
     def _in_copy(self, file: Path, root: Path) -> Path:
         real = Path(os.path.realpath(file))
         if real.is_relative_to(self.top) and _PACKAGES not in real.relative_to(self.top).parts:
             return root / real.relative_to(self.top)
         return real
+
+
+def _point(link: Path, target: Path) -> None:
+    if sys.platform != "win32":
+        link.symlink_to(target)
+    elif target.is_dir():  # there, a symbolic link takes a privilege and a junction does not
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    elif target.exists():
+        shutil.copy2(target, link)
 
 
 def _is_of_no_use(folder: Path) -> bool:

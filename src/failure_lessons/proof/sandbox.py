@@ -10,9 +10,12 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from failure_lessons.errors import NoSpaceError
 from failure_lessons.git.process import encode
 from failure_lessons.git.workshop import Workshop
 from failure_lessons.proof.carried import Carried
+
+_LEAST_ROOM = 2**20
 
 
 class Sandbox:
@@ -41,7 +44,10 @@ class Sandbox:
             for path, entry in self._workshop.files(self._tree).entries.items():
                 if path.endswith(".py") and files.entries.get(path) != entry:
                     self._forget_bytecode(self.root / path)
-        self._workshop.check_out(tree, self.root, index)
+        try:
+            self._workshop.check_out(tree, self.root, index)
+        finally:
+            require_room(self.directory)  # git would only say that it is "unable to write"
         self._tree = tree
         with suppress(OSError):
             shutil.copy2(index, self.root / ".git" / "index")
@@ -57,6 +63,13 @@ class Sandbox:
         for directory in (cache, source.parent):
             with suppress(OSError):
                 directory.rmdir()
+
+
+def require_room(folder: Path) -> None:
+    """On a full disk a test fails whatever the code does, which would pass for a verdict."""
+    usage = shutil.disk_usage(folder)
+    if usage.total and usage.free < _LEAST_ROOM:  # some file systems report no size
+        raise NoSpaceError("the temporary directory")
 
 
 def remove(path: Path) -> None:

@@ -12,6 +12,7 @@ from failure_lessons.config.settings import Settings
 from failure_lessons.git.files import Files
 from failure_lessons.proof.outcomes import Run
 from failure_lessons.proof.processes import Finished, Supervisor
+from failure_lessons.proof.sandbox import require_room
 
 
 class UnavailableError(Exception):
@@ -66,9 +67,11 @@ class Job:
     def execute(self, *command: str, env: Mapping[str, str] | None = None) -> Finished:
         """Run a command in the scratch copy, behind the project's wrapper and within the time."""
         wrapped = [*self.host.settings.wrapper, *command]
-        return self.host.supervisor.run(
+        finished = self.host.supervisor.run(
             wrapped, self.cwd, {**self.env, **(env or {})}, self.timeout
         )
+        require_room(self.temp)
+        return finished
 
 
 class Runner(ABC):

@@ -29,6 +29,7 @@ from failure_lessons.proof.processes import Finished, last_of
 from failure_lessons.proof.runners.contract import Host, Job, Runner
 from failure_lessons.proof.runners.interpreter import Interpreter, find_interpreter
 from failure_lessons.proof.runners.python_heirs import files_of_heirs
+from failure_lessons.proof.sandbox import require_room
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _DRIVER = _INJECTED / "lessons_pytest_driver.py"
@@ -85,6 +86,7 @@ class PytestRunner(Runner):
         with plan.with_name("output").open("w+b") as output:
             request = {"plan": str(plan), "output": output.name, "cwd": str(job.cwd)}
             code = supervisor.ask(server, json.dumps(request).encode(), job.timeout)
+            require_room(job.temp)
             return Finished(code, last_of(output))
 
     def _env(self, job: Job) -> dict[str, str]:
