@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -108,8 +107,9 @@ def _require_sound(
 def _in_repository(project: Project, typed: str) -> str:
     named = Path(os.path.normpath(project.top / project.cwd / typed.replace("\0", "")))
     real = Path(os.path.realpath(named))
-    path = posixpath.relpath((named if named.is_relative_to(project.top) else real), project.top)
-    if typed == "-" or path.split("/")[0] in (".", "..") or ".git" in path.lower().split("/"):
+    inside = (place for place in (named, real) if place.is_relative_to(project.top))
+    path = next(inside, project.top).relative_to(project.top).as_posix()
+    if typed == "-" or path == "." or ".git" in path.lower().split("/"):
         raise LessonsError(f"--output {typed} is no path inside this work tree. Give one that is.")
     if real.is_relative_to(project.top / project.directory):
         raise LessonsError(f"--output {typed} is among the lessons themselves. Give another path.")

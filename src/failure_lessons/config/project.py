@@ -82,8 +82,8 @@ def python_in(environment: Path) -> str | None:
 def _interpreter(named: str, starts: Iterable[Path]) -> str:
     # Links are not resolved: an environment's Python is a link to one outside it.
     for path in (start / os.path.expanduser(named) for start in starts):  # noqa: PTH111
-        if found := shutil.which(path) or python_in(path):
-            return str(found)
+        if found := shutil.which(str(path)) or python_in(path):
+            return found
     if found := shutil.which(named):
         return found
     raise LessonsError(f"there is no Python at `{named}`. Name an interpreter or an environment.")

@@ -69,8 +69,11 @@ class Owners:
 
     def _by_path(self, label: str) -> list[str]:
         label = label.replace("\\", "/")
-        if posixpath.isabs(label):
-            path = os.path.relpath(os.path.realpath(label), self._root)
+        if posixpath.isabs(label) or Path(label).is_absolute():
+            real = Path(os.path.realpath(label))
+            path = (
+                real.relative_to(self._root).as_posix() if real.is_relative_to(self._root) else ""
+            )
             return [path] if path in self._paths else []
         label = posixpath.normpath(label)
         exact = (posixpath.normpath(self._folder + label), label)

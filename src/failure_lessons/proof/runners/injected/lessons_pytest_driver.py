@@ -24,10 +24,16 @@ import pytest
 _ROOT = os.environ["LESSONS_COPY"]
 
 
+def _native(path: str) -> str:
+    """Paths come and go as UTF-8. In the C locale this interpreter may spell them otherwise."""
+    return os.fsdecode(path.encode("utf-8", "surrogateescape"))
+
+
 def _relative(path: object) -> str | None:
     real = os.path.realpath(str(path))
     inside = real.startswith(_ROOT + os.sep) and os.path.isfile(real)
-    return real[len(_ROOT) + 1 :].replace(os.sep, "/") if inside else None
+    relative = os.fsencode(real[len(_ROOT) + 1 :]).decode("utf-8", "surrogateescape")
+    return relative.replace(os.sep, "/") if inside else None
 
 
 def _describe(error: BaseException, stage: str) -> dict[str, Any]:
@@ -165,9 +171,11 @@ def _reason(report: Any) -> str:
 
 
 def _run(group: dict[str, Any]) -> None:
-    recorder = Recorder(list(group["tests"]), group["report"])
-    paths = dict.fromkeys(os.path.join(_ROOT, p) for own in group["tests"].values() for p in own)
-    sys.argv[1:] = ["-o", f"cache_dir={group['report']}.cache", *paths]
+    report = _native(group["report"])
+    recorder = Recorder(list(group["tests"]), report)
+    files = (_native(path) for own in group["tests"].values() for path in own)
+    paths = dict.fromkeys(os.path.join(_ROOT, file) for file in files)
+    sys.argv[1:] = ["-o", f"cache_dir={report}.cache", *paths]
     try:
         pytest.main(sys.argv[1:], plugins=[recorder])
     except Exception as error:  # a plugin that cannot be imported
@@ -203,7 +211,7 @@ def _serve() -> str:
             __import__(name)
     gc.freeze()
     for line in iter(sys.stdin.readline, ""):
-        request = json.loads(line)
+        request = {key: _native(path) for key, path in json.loads(line).items()}
         sys.stdout.flush()
         child = os.fork()
         if not child:
