@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 SECRET = "secret"
 PRIVATE = "private"
 
 
-@dataclass(frozen=True)
-class Leak:
+class Leak(NamedTuple):
     """Where a sensitive value is. It does not hold the value."""
 
     code: str

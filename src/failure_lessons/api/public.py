@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from failure_lessons.api.matches import Recall
 from failure_lessons.api.recovery import recover
 from failure_lessons.api.values import (
     Draft,
@@ -14,7 +15,6 @@ from failure_lessons.api.values import (
     Finding,
     Lesson,
     Proof,
-    Recall,
     Runs,
     built,
 )

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from failure_lessons.api.values import Match
+from failure_lessons.api.matches import Match
 from failure_lessons.config.place import Place
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository

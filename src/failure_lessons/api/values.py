@@ -30,28 +30,6 @@ class Lesson:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Match:
-    id: str
-    title: str
-    rule: str | None
-    #: Higher is better. Scores of different queries cannot be compared.
-    score: float
-    reason: str
-    #: The page that the lesson is on.
-    path: str
-    proven: bool
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recall:
-    results: Sequence[Match]
-    #: How many more were relevant, but past the limit or the budget.
-    dropped: int
-    #: The results as text for a prompt; empty if there are none.
-    text: str
-
-
-@dataclass(frozen=True, kw_only=True)
 class Finding:
     path: str
     line: int

@@ -10,7 +10,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -34,7 +34,7 @@ def call(
     trace, deadline = _trace(repo), time.monotonic() + PATIENCE
     traced = {_TRACE: str(trace), "GIT_TRACE2_PARENT_SID": _PARENT, "GIT_TRACE2_EVENT_BRIEF": "0"}
     # We write new files with LF, which `safecrlf` refuses where a checkout would have CRLF.
-    git = replace(repo.git, options=("-c", "core.safecrlf=false"))
+    git = repo.git._replace(options=("-c", "core.safecrlf=false"))
     for _ in range(5):  # another git can come between our look and our start
         free = _until(deadline, lambda: not (repo.git_dir / "index.lock").exists())
         try:

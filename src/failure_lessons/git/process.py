@@ -7,8 +7,9 @@ import subprocess
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from failure_lessons.errors import LessonsError, NoSpaceError
 
@@ -48,8 +49,7 @@ class GitError(LessonsError):
     """A git command failed."""
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     """What a git command returned."""
 
     code: int
@@ -74,12 +74,11 @@ class Reply:
         return lines[-1] if lines else f"exit code {self.code}"
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     """Git, run in one directory."""
 
     top: Path
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = MappingProxyType({})
     options: tuple[str, ...] = ()
     hidden: tuple[str, ...] = _LOCATION_VARIABLES
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.process import Git, decode, encode, literal
@@ -22,8 +22,7 @@ _OPERATIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(NamedTuple):
     git: Git
     git_dir: Path
     common_dir: Path

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from failure_lessons.transcripts.shell import Step, steps
 
@@ -66,8 +66,7 @@ _TAKES_VALUE = re.compile(
 _PREPARES = frozenset({"cd", "pushd", "source", ".", "export", "set", "echo", "sleep"})
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(NamedTuple):
     #: The program and what it was asked to check. Equal labels are the same check.
     label: str
     program: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _MAX_LENGTH = 4000
 _TOKEN = re.compile(
@@ -26,8 +26,7 @@ _STARTER_VALUE = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """One simple command."""
 
     #: All its words, and those from the program on, which is named without its folder.
