@@ -42,6 +42,25 @@ def test_first_and_third_runs_are_shared(three, tmp_path):
     assert len((tmp_path / "runs").read_text()) == len(NAMES) + 2
 
 
+def test_two_jobs_run_their_defects_at_the_same_time(three, tmp_path):
+    (arrivals := tmp_path / "arrivals").mkdir()
+    meeting = f"""
+        import os, pathlib, time
+        import alpha, beta, gamma
+
+        if 0 in (alpha.VALUE, beta.VALUE, gamma.VALUE):
+            arrivals, deadline = pathlib.Path({str(arrivals)!r}), time.monotonic() + 15
+            (arrivals / str(os.getpid())).touch()
+            while len(os.listdir(arrivals)) < 2:
+                if time.monotonic() > deadline:
+                    (arrivals / "alone").touch()
+                time.sleep(0.02)
+    """
+    three.commit("Wait for another run", {"conftest.py": meeting})
+    assert verdicts(three, "--jobs", 2) == dict.fromkeys(NAMES, "proven head")
+    assert not (arrivals / "alone").exists()
+
+
 def test_together_and_alone_give_the_same_results(three):
     # beta's test passes only after alpha's, in one process; gamma's has been gutted.
     three.replace("tests/test_alpha.py", "import alpha", "import alpha, sys\nsys.warm = True")

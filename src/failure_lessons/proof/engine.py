@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from failure_lessons.git import history
 from failure_lessons.lesson.model import At, Verdict
@@ -12,6 +11,7 @@ from failure_lessons.proof import reverts
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.blame import is_suspect, is_wreckage
 from failure_lessons.proof.defect import BadDefectError, Defect
+from failure_lessons.proof.lazy import lazy
 from failure_lessons.proof.outcomes import TIMEOUT, Failure, Outcome, Run, Stage, path_of
 from failure_lessons.proof.result import Case, Method, Reason, Result, Row
 from failure_lessons.proof.reverts import Origin
@@ -50,7 +50,7 @@ class Prover:
         self.first = Run()
         self._at_fix_said = ""
 
-    @cached_property
+    @lazy
     def stored(self) -> Defect | None:
         if self.case.patch is None:
             return None
@@ -58,7 +58,7 @@ class Prover:
         reverts.refuse_unsafe(self.bench, defect.patch)
         return defect
 
-    @cached_property
+    @lazy
     def recorded(self) -> list[Signature]:
         """How the linked tests failed before. A test that was only renamed keeps its record."""
         if not self.stored:
@@ -69,7 +69,7 @@ class Prover:
         names.update({test: test for test in self.tests})
         return [replace(f, test=name) for f in self.stored.failures if (name := names.get(f.test))]
 
-    @cached_property
+    @lazy
     def origin(self) -> Origin | None:
         fix, stored = self.case.fix, self.stored
         own = reverts.origin_of(self.bench, fix) if fix else None
@@ -90,7 +90,7 @@ class Prover:
             return reverts.origin_at(self.bench, added[0].oid, stored.patch) or own
         return own
 
-    @cached_property
+    @lazy
     def drifted(self) -> bool:
         """Whether any source has changed since the fix."""
         origin = self.origin
@@ -226,7 +226,7 @@ class Prover:
     def _known(self) -> bool:
         return bool(self.recorded) or any(self._references())
 
-    @cached_property
+    @lazy
     def _original_failures(self) -> list[Signature]:
         origin = self.origin
         if not origin or (self.at_fix and self.at_fix.fixed_tree == origin.fixed):
@@ -235,7 +235,7 @@ class Prover:
         trial = Trial(self.bench, Method.FIX_COMMIT, origin.fixed, origin.broken, self.tests, fixed)
         return trial.signatures if trial.tests else []
 
-    @cached_property
+    @lazy
     def at_fix(self) -> Trial | None:
         """Today's tests at the fix commit, if any of them can pass there."""
         if not self.origin:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from failure_lessons.code.outline import digest, outline
 from failure_lessons.git import history
@@ -14,6 +13,7 @@ from failure_lessons.lesson.model import At, Verdict
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.blame import Additions
 from failure_lessons.proof.defect import Defect
+from failure_lessons.proof.lazy import lazy
 from failure_lessons.proof.outcomes import (
     TIMEOUT,
     Failure,
@@ -47,33 +47,33 @@ class Trial:
     def at(self) -> At:
         return At.FIX if self.method is Method.FIX_COMMIT else At.HEAD
 
-    @cached_property
+    @lazy
     def tests(self) -> list[str]:
         return self.fixed.having(Outcome.PASSED, self.linked)
 
-    @cached_property
+    @lazy
     def files(self) -> tuple[str, ...]:
         changes = history.changes(self.bench.git, self.fixed_tree, self.broken_tree)
         return tuple(change.path for change in changes)
 
-    @cached_property
+    @lazy
     def patience(self) -> float:
         return self.bench.patience(self.fixed)
 
-    @cached_property
+    @lazy
     def reverted(self) -> Run:
         self.bench.progress(f"running the tests with the defect back {self.at.phrase}")
         return self.bench.run(self.broken_tree, self.tests, timeout=self.patience)
 
-    @cached_property
+    @lazy
     def failures(self) -> list[tuple[str, Failure]]:
         return [(test, f) for test in self.tests for f in self.reverted.of(test).failures]
 
-    @cached_property
+    @lazy
     def _additions(self) -> Additions:
         return Additions(self.bench, self.fixed_tree, self.broken_tree)
 
-    @cached_property
+    @lazy
     def red(self) -> list[tuple[str, Failure]]:
         """The failures that may be the bug."""
         return [
@@ -189,7 +189,7 @@ class Trial:
         result = self._result(Verdict.INCONCLUSIVE, self.failures)
         return replace(result, at=None, reason=reason, detail=detail)
 
-    @cached_property
+    @lazy
     def defect(self) -> Defect:
         return Defect(history.patch(self.bench.git, self.fixed_tree, self.broken_tree))
 
