@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, dataclass
 
 from failure_lessons.api.values import Finding, built
 from failure_lessons.config.cache import Cache
@@ -33,10 +33,7 @@ def check(place: Place, paths: Sequence[str], *, staged: bool, strict: bool) -> 
     if circumstances and (last := cache.read()) and last[0] == circumstances:
         with suppress(OSError):
             if still_true(files, last[1]):
-                names = [field.name for field in fields(Finding)]
-                return Checked(
-                    [Finding(**dict(zip(names, f, strict=True))) for f in last[2]], *last[3:]
-                )
+                return Checked([Finding(**facts) for facts in last[2]], *last[3:])
 
     from failure_lessons.api.checking import examine
 
@@ -45,7 +42,7 @@ def check(place: Place, paths: Sequence[str], *, staged: bool, strict: bool) -> 
     findings = [built(Finding, finding.as_json()) for finding in found]
     # Exports and templates are also read past `files`, so nothing would tell that they changed.
     if circumstances and not (project.settings.exports or project.settings.templates):
-        cache.write((circumstances, watched.answers, list(map(astuple, findings)), lessons, known))
+        cache.write((circumstances, watched.answers, list(map(asdict, findings)), lessons, known))
     return Checked(findings, lessons, known)
 
 

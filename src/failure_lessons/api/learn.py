@@ -24,7 +24,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.lesson.document import is_blank
 from failure_lessons.lesson.model import Field, Lesson
 from failure_lessons.proof.bench import Progress, open_bench
-from failure_lessons.proof.fix import Fix, find_fix
+from failure_lessons.proof.fix import Fix, find_fix, tip_of
 
 
 @dataclass(frozen=True)
@@ -154,9 +154,7 @@ def _settle(project: Project, joined: Sequence[Sighting], lesson_id: str) -> Non
 def _draft_of(drafts: Drafts, fix: Fix) -> Draft | None:
     """The draft of this fix. One of its earlier commits counts only while it has no title."""
     oids = [commit.oid for commit in fix.commits]
-    found = [
-        d for d in drafts.all() if d.fix and d.fix.rpartition(".")[2] in oids and not d.proposed
-    ]
+    found = [d for d in drafts.all() if d.fix and tip_of(d.fix) in oids and not d.proposed]
     return next((d for d in found if (d.fix or "").endswith(fix.tip) or not d.answers.title), None)
 
 

@@ -13,6 +13,7 @@ from failure_lessons.capture import recording, recurrence
 from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.revision import revise
 from failure_lessons.code.kinds import Kind
+from failure_lessons.code.succession import last_title
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
@@ -143,7 +144,7 @@ def suggest_fixes(project: Project, name: str) -> tuple[Lesson, list[tuple[Commi
     found: dict[Commit, list[str]] = {}
     for test in resolver.tests(lesson.tests):
         path, _, name = test.partition("::")
-        word = name.replace(" > ", "::").rpartition("::")[2].partition("[")[0].partition("/")[0]
+        word = last_title(name).partition("[")[0].partition("/")[0]
         if commit := history.first_to_mention(git, head, path, word):
             found.setdefault(commit, []).append(test)
     suggestions = []

@@ -12,7 +12,7 @@ from failure_lessons.capture.story import Story
 from failure_lessons.config.project import Project
 from failure_lessons.git import history, log
 from failure_lessons.proof.bench import Progress, open_bench
-from failure_lessons.proof.fix import ends_of
+from failure_lessons.proof.fix import ends_of, tip_of
 from failure_lessons.upkeep.mining.finding import Candidate, find
 from failure_lessons.upkeep.mining.proving import NoTestRunsError, Proving
 from failure_lessons.upkeep.mining.standing import UNTESTED, Judgement, Mined
@@ -88,7 +88,7 @@ def mine(project: Project, dig: Dig, watcher: Watcher) -> Mining:
 def draft(project: Project, fixes: Sequence[Mined]) -> Drafted:
     """Offer a draft of each fix that has no lesson."""
     # `learn` may have drafted the same fix under a wider range.
-    spans = {d.fix.rpartition(".")[2]: d.fix for d in Drafts(project.repo).all() if d.fix}
+    spans = {tip_of(d.fix): d.fix for d in Drafts(project.repo).all() if d.fix}
 
     def offer(mined: Mined) -> Draft:
         fix, said = mined.candidate.fix, mined.judgement

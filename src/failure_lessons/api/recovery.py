@@ -7,7 +7,7 @@ from failure_lessons.git.repository import Repository
 
 def recover(repo: Repository) -> None:
     # Mostly there is nothing to import the journal for.
-    if (repo.git_dir / "failure-lessons" / "journal.json").exists():
+    if (repo.own_state_dir / "journal.json").exists():
         from failure_lessons.base import journal
 
         journal.recover(repo)

@@ -53,7 +53,7 @@ class _Record:
 
 
 def _file(repo: Repository) -> Path:
-    return repo.git_dir / "failure-lessons" / "journal.json"
+    return repo.own_state_dir / "journal.json"
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from functools import cache, cached_property, lru_cache
 
 from failure_lessons.code.kinds import Kind
 from failure_lessons.code.outline import Outline, has_outline, may_hold_tests, outline
+from failure_lessons.code.succession import last_title
 from failure_lessons.config.project import Project
 from failure_lessons.git.files import Files
 from failure_lessons.lesson.model import Reference
@@ -67,7 +68,7 @@ class Resolver:
         if found is None:
             # With no syntax tree to go by, the name must at least be in the file.
             source = self._files.read(path)
-            last = name.replace(" > ", "::").rpartition("::")[2].partition("[")[0]
+            last = last_title(name).partition("[")[0]
             if source is None or last.encode() in source:
                 return Found((f"{path}::{name}",))
             return Found(problem=f"{path} has no test `{name}`")

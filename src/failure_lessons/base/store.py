@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
 from failure_lessons.base.index.rows import Listing, read_listings
+from failure_lessons.config.place import is_page
 from failure_lessons.config.project import Project
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import ChangedFiles, Files, StoredFiles, WorkingFiles
@@ -50,7 +51,7 @@ class Base:
     @cached_property
     def _loaded(self) -> dict[str, Document | str]:
         start = len(self.project.directory)
-        pages = [p for p in self.paths if p.lower().endswith((".md", ".markdown"))]
+        pages = [p for p in self.paths if is_page(p)]
         pages = [path for path in pages if "/." not in path[start:]]  # editors' lock files
         problems = {path: problem for path in pages if (problem := self._obstacle(path))}
         contents = self.files.read_all(path for path in pages if path not in problems)

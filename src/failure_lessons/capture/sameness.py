@@ -16,7 +16,7 @@ from failure_lessons.proof import reverts
 from failure_lessons.proof.bench import Bench
 from failure_lessons.proof.defect import BadDefectError, Defect
 from failure_lessons.proof.discovery import changed_tests
-from failure_lessons.proof.fix import Fix, recorded_fix
+from failure_lessons.proof.fix import Fix, recorded_fix, tip_of
 
 
 def lesson_of(bench: Bench, base: Base, fix: Fix, answers: Answers) -> tuple[Lesson | None, Fix]:
@@ -56,7 +56,7 @@ def require_meant(base: Base, lesson: Lesson, fix: Fix) -> None:
 
 def _ends_at(lesson: Lesson, oid: str) -> bool:
     """Whether `oid` is the lesson's fix commit, or the last of its range."""
-    return bool(lesson.fix and oid.startswith(lesson.fix.rpartition(".")[2]))
+    return bool(lesson.fix and oid.startswith(tip_of(lesson.fix)))
 
 
 def _is_another_fix(bench: Bench, lesson: Lesson, rest: Fix, answers: Answers) -> bool:

@@ -34,7 +34,7 @@ class Cache:
         self, repo: Repository, name: str, subject: str = "", makers: _Makers = _RECALL
     ) -> None:
         # Each linked worktree has its own files, and so its own cache.
-        folder = repo.git_dir / "failure-lessons" / "derived"
+        folder = repo.own_state_dir / "derived"
         self._file = folder / f"{name}-{crc32(os.fsencode(subject)):08x}"
         self._maker = crc32(os.fsencode(subject), _code_version(makers))
 

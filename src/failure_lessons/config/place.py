@@ -62,6 +62,10 @@ class Place(NamedTuple):
         return cls(repo, found[0], found[1], upwards[0], (signs, found[2]))
 
 
+def is_page(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
+
+
 def _signs(top: Path, folder: str) -> Iterator[tuple[object, ...]]:
     """All in a folder that can make it a project's."""
     try:

@@ -148,4 +148,4 @@ def _until(deadline: float, done: Callable[[], bool]) -> bool:
 
 
 def _trace(repo: Repository) -> Path:
-    return repo.git_dir / "failure-lessons" / "git-trace"
+    return repo.own_state_dir / "git-trace"

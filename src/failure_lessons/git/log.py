@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from failure_lessons.git.history import Commit
-from failure_lessons.git.process import Git, GitError, Reply, decode, environment_without
+from failure_lessons.git.process import Git, Reply, decode, environment_without
 
 _FIELDS = ("%H", "%P", "%s", "%b", "%h", "%p", "%ae", "%at", "%as")
 # Larger files are generated or data. Git takes them for binary, and does not compare them.
@@ -112,4 +112,4 @@ def _lines(git: Git, args: tuple[str, ...], given: str) -> Iterator[str]:
         if process.returncode:
             stderr.seek(0)
             said = Reply(process.returncode, b"", stderr.read().decode("utf-8", "replace"))
-            raise GitError(f"git {args[0]} failed: {said.complaint}. Mend that and try again.")
+            raise said.error(args[0])

@@ -73,6 +73,9 @@ class Reply(NamedTuple):
             return named[0].split(": ", 1)[1].rstrip(".")
         return lines[-1] if lines else f"exit code {self.code}"
 
+    def error(self, command: str) -> GitError:
+        return GitError(f"git {command} failed: {self.complaint}. Mend that and try again.")
+
 
 class Git(NamedTuple):
     """Git, run in one directory."""
@@ -99,7 +102,7 @@ class Git(NamedTuple):
         """Run a command that must succeed."""
         reply = self.call(*args, stdin=stdin, env=env)
         if not reply.ok:
-            raise GitError(f"git {args[0]} failed: {reply.complaint}. Mend that and try again.")
+            raise reply.error(args[0])
         return reply.stdout
 
     def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:

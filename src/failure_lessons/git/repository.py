@@ -53,6 +53,11 @@ class Repository(NamedTuple):
         return self.common_dir / "failure-lessons"
 
     @property
+    def own_state_dir(self) -> Path:
+        """What each linked worktree keeps for itself."""
+        return self.git_dir / "failure-lessons"
+
+    @property
     def hook_index(self) -> Path | None:
         """The index of the commit being made, when a commit hook of this repository runs us."""
         named = os.environ.get("GIT_INDEX_FILE")

@@ -52,6 +52,11 @@ def find_fix(project: Project, named: str | None) -> Fix:
     return fix
 
 
+def tip_of(span: str) -> str:
+    """The last commit of a stored range, or a lone commit, as it is written."""
+    return span.rpartition(".")[2]
+
+
 def ends_of(project: Project, span: str) -> list[str]:
     """The two commits of a range. An error names the end that is none."""
     git, oids = project.repo.git, []

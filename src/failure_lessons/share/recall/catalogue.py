@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from failure_lessons.config.cache import Cache, stamp
-from failure_lessons.config.place import Place
+from failure_lessons.config.place import Place, is_page
 from failure_lessons.share.recall.card import Card
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Catalogue:
             from failure_lessons.git.files import WorkingFiles
 
             for path in WorkingFiles(repo.git).under(directory):
-                if path not in on_disk and _is_page(path) and "/." not in path[len(directory) :]:
+                if path not in on_disk and is_page(path) and "/." not in path[len(directory) :]:
                     yield path, stamp(repo.git_dir / "index")
 
 
@@ -121,9 +121,5 @@ def _walk(top: str, folder: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
     for entry in entries:
         if entry.is_dir(follow_symlinks=False):
             yield from _walk(top, f"{folder}/{entry.name}")
-        elif _is_page(entry.name):
+        elif is_page(entry.name):
             yield f"{folder}/{entry.name}", entry
-
-
-def _is_page(name: str) -> bool:
-    return name.lower().endswith((".md", ".markdown"))

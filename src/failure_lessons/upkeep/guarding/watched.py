@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from failure_lessons.base.store import Base
+from failure_lessons.config.place import is_page
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.git.process import encode
 from failure_lessons.lesson.document import INDEX
@@ -54,7 +55,7 @@ def watched(difference: Difference, patches: Collection[str]) -> Iterator[Watche
 
 def _is_page(difference: Difference, path: str) -> bool:
     own = path.startswith(difference.project.directory + "/")
-    return own and path.lower().endswith((".md", ".markdown"))
+    return own and is_page(path)
 
 
 def _pages(difference: Difference, patches: Collection[str]) -> set[str]:

@@ -10,7 +10,7 @@ from failure_lessons.capture.answers import Answers
 from failure_lessons.capture.sameness import lesson_of
 from failure_lessons.lesson.model import Lesson
 from failure_lessons.proof.bench import Bench
-from failure_lessons.proof.fix import recorded_fix
+from failure_lessons.proof.fix import recorded_fix, tip_of
 from failure_lessons.upkeep.mining.finding import Candidate
 from failure_lessons.upkeep.mining.standing import Judgement
 
@@ -44,7 +44,7 @@ class Taught:
     def _keys(self, lesson: Lesson) -> Iterator[str]:
         project, label = self._base.project, lesson.fix or ""
         if label:
-            yield label.rpartition(".")[2][:_START]
+            yield tip_of(label)[:_START]
         fix = recorded_fix(project, label) if ".." in label else None
         yield from (commit.oid[:_START] for commit in (fix.commits if fix else ()))
         if not fix:
