@@ -34,7 +34,7 @@ def test_the_reference_is_current_and_every_command_has_an_example():
     names = lessons.list_commands(click.Context(lessons))
     files = (ROOT / "src" / "failure_lessons" / "cli" / "commands").glob("[a-z]*.py")
     assert {file.stem.rstrip("_") for file in files} == {*names, "merge_driver"}
-    assert names[:3] == ["learn", "verify", "check"]
+    assert names[:2] == ["verify", "gate"]
     assert [n for n in names if f"  lessons {n}" not in lessons.get_command(None, n).help] == []
 
 

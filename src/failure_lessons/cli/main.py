@@ -27,51 +27,53 @@ if TYPE_CHECKING:
 
 #: The subcommands and their summaries, under the headings of `--help`.
 GROUPS = {
-    "Every day": {
-        "learn": "Write a lesson from a fix, prove its test, and commit it.",
-        "verify": "Prove that regression tests fail when their fix is taken out.",
-        "check": "Validate the lessons and the index.",
-        "prove": "Prove the uncommitted fix, and say what is left to do.",
-        "gate": "Judge a pull request: each fix needs a test that catches its bug.",
+    "Prove fixes": {
+        "verify": "Prove that a regression test fails when its fix is taken out.",
+        "gate": "Fail a pull request unless each fix has a test for its bug.",
+        "prove": "Prove your uncommitted fix, and say what is left to do.",
+        "mine": "Find past fixes, and show which have a test for their bug.",
+        "siblings": "Find other places in the code with the same mistake.",
+        "demo": "See a proof and a lesson, on a small sample repository.",
     },
-    "Read": {
+    "Write lessons": {
+        "learn": "Write a lesson from a bug fix, prove its test, and commit it.",
+        "review": "Finish, approve or reject a draft lesson.",
+        "edit": "Change a lesson's text.",
+        "link": "Connect a lesson to its fix, its tests or a detector.",
+        "import": "Turn notes that you keep in another format into lessons.",
+        "pattern": "Record a testing or design practice that worked.",
+    },
+    "Check each commit": {
+        "init": "Set up Failure-lessons/, and the hooks for git or an agent.",
+        "guard": "Stop a change that brings a known bug back. It runs no tests.",
+        "check": "Check that the lessons are complete, and their links right.",
+    },
+    "Read lessons": {
         "list": "List the lessons, or the drafts.",
         "show": "Print one lesson.",
-        "report": "Write the lessons as one page for a browser.",
-        "recall": "Find the few lessons that bear on a task, an error or a file.",
+        "recall": "Search the lessons for a task, an error message or a file.",
+        "report": "Write all the lessons as one HTML page.",
     },
-    "Change": {
-        "review": "Finish, approve or reject a draft.",
-        "edit": "Change a lesson's text.",
-        "pattern": "Record a testing or design practice that worked.",
-        "link": "Tie a lesson to its fix, tests, defect patch or detector.",
-        "index": "Bring the index, the rules and the test map up to date.",
+    "Keep lessons up to date": {
+        "audit": "Find lessons that are out of date.",
+        "index": "Update the pages that are generated from the lessons.",
+        "recur": "Record that a lesson's bug happened again.",
+        "supersede": "Replace an old lesson with a newer one.",
+        "merge": "Merge two lessons into one, keeping the text of both.",
+        "quarantine": "Suspend a lesson that you doubt, or release it again.",
     },
-    "Agents": {
-        "export": "Put the rules where agents read them, or make documents of lessons.",
-        "mcp": "Serve the lessons to an agent over the Model Context Protocol.",
-        "extract": "Propose lessons from an agent's transcript; change nothing.",
-        "hook": "Draft lessons as an agent or a pipeline works; always exit 0.",
-    },
-    "Keep true": {
-        "guard": "Stop a change that brings a known bug back, without running tests.",
-        "siblings": "Find other places that may have the same mistake.",
-        "audit": "Judge the lessons against today's code.",
-        "recur": "Record that a lesson's failure happened again.",
-        "supersede": "Retire a lesson in favour of another.",
-        "merge": "Make two lessons one, keeping both texts.",
-        "quarantine": "Take a lesson out of force, or release it.",
-    },
-    "Start": {
-        "mine": "Find past fixes in the history, and prove which are guarded.",
-        "init": "Create Failure-lessons/, or adopt the one that is there.",
-        "import": "Make lessons of the notes that you keep elsewhere.",
-        "demo": "Run the real commands on a throwaway repository.",
+    "Work with coding agents": {
+        "export": "Copy the lessons' rules to AGENTS.md and other formats.",
+        "mcp": "Serve the lessons over the Model Context Protocol.",
+        "extract": "Show what could be learned from an agent's transcript.",
+        "hook": "Record failures for an agent or a pipeline, which calls it.",
     },
 }
 #: Subcommands that only git runs, and that `--help` does not list.
 _HIDDEN_COMMANDS = ("merge-driver",)
 _NAME_COLUMN_WIDTH = 10
+#: The options that many subcommands have. Help lists them after a subcommand's own.
+_COMMON_OPTIONS = ("python", "timeout", "dry_run", "no_commit", "directory", "as_json")
 
 _EXIT_BAD_INPUT = 2
 _EXIT_OUR_BUG = 3
@@ -101,6 +103,7 @@ class _LazyGroup(click.Group):
         if keyword.iskeyword(module_name):
             module_name += "_"
         command: click.Command = import_module(f"{__package__}.commands.{module_name}").command
+        command.params.sort(key=lambda parameter: parameter.name in _COMMON_OPTIONS)
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
@@ -114,20 +117,34 @@ class _LazyGroup(click.Group):
         options = click.Command.shell_complete(self, ctx, incomplete)
         return commands + options
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Write the subcommands into `--help`, under their headings."""
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the subcommands into `--help` under their headings, and then the options."""
         for heading, group in GROUPS.items():
             rows = [(name.ljust(_NAME_COLUMN_WIDTH), summary) for name, summary in group.items()]
             with formatter.section(heading):
                 formatter.write_dl(rows)
+        click.Command.format_options(self, ctx, formatter)
 
 
-@click.group("lessons", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "lessons",
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Run `lessons COMMAND --help` for a command's options and examples.",
+)
 @click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
 @click.version_option(__version__, prog_name="failure-lessons")
 @click.pass_context
 def lessons(context: click.Context, directory: Path | None) -> None:
-    """Pay for a mistake once: turn bug fixes into lessons, and prove their tests."""
+    """Prove that a bug fix's test catches the bug, and keep the lesson in git.
+
+    \b
+    Start here:
+      lessons verify --fix HEAD  Prove that your test fails without your fix.
+      lessons gate               Require that of each fix in a pull request.
+      lessons learn              Write down what the bug taught, as a lesson.
+      lessons init --hooks       Stop commits that bring a known bug back.
+    """
     context.obj = directory
 
 

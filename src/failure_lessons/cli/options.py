@@ -3,8 +3,8 @@
 Most of these decorators add some flags, and hand the command one ready value in their place:
 
     @click.command("retire")
-    @options.in_project     # -C and --json
-    @options.commits        # --dry-run and --no-commit
+    @options.in_project      # -C and --json
+    @options.with_save_mode  # --dry-run and --no-commit
     def command(project: Project, mode: Mode, as_json: bool) -> None: ...
 
 `--help` loads this module, so what only a running command needs is imported where it is used.
@@ -76,13 +76,17 @@ def in_project(command: _Callback) -> _Callback:
 def runs_tests(command: _Callback) -> _Callback:
     """Add `--python` and `--timeout`, and put them in the settings of the command's project."""
 
-    @click.option("--python", metavar="PATH", help="The interpreter that runs the project's tests.")
+    @click.option(
+        "--python",
+        metavar="PATH",
+        help="The Python, or the virtual environment, that runs the project's tests.",
+    )
     @click.option(
         "--timeout",
         type=click.FloatRange(0, 10**6, min_open=True),
         callback=_refuse_nan,
         metavar="SECONDS",
-        help="The limit on each run of the tests.",
+        help="The time limit for each run of the tests.",
     )
     @functools.wraps(command)
     def wrapper(
@@ -123,13 +127,23 @@ def with_save_mode(command: _Callback) -> _Callback:
 def takes_answers(command: _Callback) -> _Callback:
     """Add the flags for the author's judgement, and pass it on as `answers`."""
 
-    @click.option("--title", metavar="TEXT", help="The kind of failure, not a ticket number.")
-    @click.option("--rule", metavar="TEXT", help="The prevention rule: one condition, one action.")
+    @click.option(
+        "--title", metavar="TEXT", help="The lesson's title: what went wrong, in a few words."
+    )
+    @click.option(
+        "--rule", metavar="TEXT", help="The rule that prevents the bug, as 'When ..., do ...'."
+    )
     @click.option("--topic", metavar="NAME", help="The topic file to put the lesson in.")
-    @click.option("--class", "failure_class", metavar="TEXT", help="The failure class.")
+    @click.option(
+        "--class", "failure_class", metavar="TEXT", help="The kind of bug, such as 'Off by one'."
+    )
     @click.option("--system", metavar="TEXT", help="The part of the project that failed.")
     @sets_parts
-    @click.option("--answers", metavar="FILE", help="The same as JSON; - reads standard input.")
+    @click.option(
+        "--answers",
+        metavar="FILE",
+        help="Read the answers from a JSON file, or - for standard input.",
+    )
     @names_tests
     @click.option("--no-input", is_flag=True, help="Ask nothing, even on a terminal.")
     @functools.wraps(command)
@@ -194,13 +208,13 @@ def write_output_file(start: Path, named: str, data: bytes) -> None:
 
 def sets_parts(command: _Command) -> _Command:
     """Add `--set`, and pass its values on as `sets`."""
-    text = "Set a section or a field. Repeat it for more."
+    text = "Set a section or a field of the lesson. Can be repeated."
     return click.option("--set", "sets", multiple=True, metavar="SECTION=TEXT", help=text)(command)
 
 
 def names_tests(command: _Command) -> _Command:
     """Add `--test`, and pass its values on as `tests`."""
-    text = "A regression test, as PATH::NAME. Repeat it for more."
+    text = "A regression test, as PATH::NAME. Can be repeated."
     return click.option("--test", "tests", multiple=True, metavar="ID", help=text)(command)
 
 
@@ -211,7 +225,7 @@ def in_parallel(command: _Command) -> _Command:
         type=click.IntRange(1, 256),
         metavar="N",
         default=_default_jobs,
-        help="Test runs at a time. Default: the number of cores, up to 4.",
+        help="How many test runs go at once. Default: the number of cores, up to 4.",
     )(command)
 
 
@@ -222,7 +236,7 @@ def _default_jobs() -> int:
 
 def in_shards(command: _Command) -> _Command:
     """Add `--shard`."""
-    text = "Only the I-th of N shares."
+    text = "Split the work over N CI jobs, and do part I, as in 2/4."
     return click.option("--shard", metavar="I/N", callback=_parse_shard, help=text)(command)
 
 
@@ -239,5 +253,5 @@ def _parse_shard(context: click.Context, option: click.Option, text: str | None)
 def prints_findings(command: _Command) -> _Command:
     """Add `--format`, and pass it on as `form`."""
     forms = click.Choice(["text", "json", "github"])
-    text = "github prints annotations."
+    text = "The output format. github prints annotations."
     return click.option("--format", "form", type=forms, default="text", help=text)(command)

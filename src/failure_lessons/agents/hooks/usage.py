@@ -18,8 +18,8 @@ PIPELINE_FLAGS = {
     "duration": ("TIME", "How long it took: seconds, or like '14m 5s'."),
     "stages": ("LIST", "Its stages in order, like 'build:complete,test:failed'."),
     "error": ("TEXT", "What the failed stage printed."),
-    "run-id": ("ID", "Tells this run from every other."),
-    "input": ("FILE", "The same as JSON; - reads standard input."),
+    "run-id": ("ID", "A unique ID for this run."),
+    "input": ("FILE", "Read these values from a JSON file, or - for standard input."),
 }
 _HELP_FLAGS = ("-h", "--help")
 

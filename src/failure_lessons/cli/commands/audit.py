@@ -16,17 +16,19 @@ from failure_lessons.store.transaction import Mode
 
 @click.command("audit")
 @click.option(
-    "--fix", is_flag=True, help="First follow moved files, symbols and tests, and commit."
+    "--fix", is_flag=True, help="First update the links to code and tests that moved, and commit."
 )
 @options.in_project
 @options.with_save_mode
 def command(project: Project, fix: bool, as_json: bool, mode: Mode) -> int:
-    """Judge the lessons against today's code. Each finding names the command that mends it.
+    """Find lessons that are out of date, and say which command fixes each.
 
-    It runs no tests: it reads the recorded verdicts, the stored patches and git's history.
+    It looks for code that has moved, proofs that no longer hold, duplicates and expired lessons. It
+    runs no tests: it reads the recorded verdicts, the stored patches and git's history.
 
     \b
-    Example:
+    Examples:
+      lessons audit
       lessons audit --fix
     """
     result = audit(project, mode, fix=fix)

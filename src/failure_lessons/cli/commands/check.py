@@ -15,9 +15,15 @@ from failure_lessons.store.project import Project
 
 @click.command("check")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--staged", is_flag=True, help="Judge what is staged, as a commit hook always does.")
+@click.option(
+    "--staged", is_flag=True, help="Check the staged files, as it always does in a commit hook."
+)
 @click.option("--fix", is_flag=True, help="Make the safe repairs first, without committing.")
-@click.option("--strict", is_flag=True, help="Ignore the baseline, and fail on no lessons.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also report the old problems in the baseline, and fail if there are no lessons.",
+)
 @click.option("--quiet", is_flag=True, help="Print errors only.")
 @options.prints_findings
 @options.in_project
@@ -31,11 +37,16 @@ def command(
     form: str,
     as_json: bool,
 ) -> int:
-    """Validate the lessons and the index. It never runs the project's code.
+    """Check that the lessons are complete, and that their links and index are right.
+
+    It reports such problems as a missing section, a secret, or a linked test that no longer exists,
+    and exits with 1 if any is an error. It never runs the project's code. Give PATH to check only
+    some lesson files.
 
     \b
-    Example:
-      lessons check --staged
+    Examples:
+      lessons check
+      lessons check --fix
     """
     if fix:
         _repair(project)

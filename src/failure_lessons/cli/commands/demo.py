@@ -28,7 +28,7 @@ _ANSWERS = (
 @click.command("demo")
 @click.option("-C", type=Path, hidden=True, expose_value=False)
 def command() -> None:
-    """Run the real commands on a throwaway repository with a real bug.
+    """See a proof and a lesson, on a small repository that is deleted afterwards.
 
     \b
     Example:

@@ -35,10 +35,18 @@ def _complete_target(_context: click.Context, _parameter: click.Parameter, typed
 @click.command("export", cls=_ExportCommand)
 @click.argument("target", required=False, shell_complete=_complete_target)
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=lesson_ids)
-@click.option("--topic", metavar="NAME", help="The lessons of this topic.")
-@click.option("--role", type=click.Choice(ROLES), help="The lessons of this role.")
-@click.option("--output", metavar="PATH", help="A file or folder in place of the target's own.")
-@click.option("--as", "variant", metavar="VARIANT", help="The target's convention or route.")
+@click.option("--topic", metavar="NAME", help="Export only the lessons of this topic.")
+@click.option(
+    "--role",
+    type=click.Choice(ROLES),
+    help="Export only the lessons about tests, the build, or anything else.",
+)
+@click.option(
+    "--output", metavar="PATH", help="Write to this file or folder instead of the usual one."
+)
+@click.option(
+    "--as", "variant", metavar="VARIANT", help="Choose a variant, for a target that has several."
+)
 @click.option("--write", is_flag=True, help="Make the change, and commit it.")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if it is out of date.")
 @options.in_project
@@ -53,10 +61,10 @@ def command(
     mode: Mode,
     **choices: str | None,
 ) -> int:
-    """Put the rules where agents read them, or make documents of lessons.
+    """Copy the lessons' rules to files that coding agents read, or to other formats.
 
-    It shows a diff and writes nothing, unless you pass --write. What is written then follows the
-    lessons. With no TARGET, it takes every export that there is.
+    It only shows a diff, unless you pass --write. Once written, an export is updated whenever the
+    lessons change. With no TARGET, it works on all the exports that the project already has.
 
     \b
     Example:

@@ -34,8 +34,10 @@ _OPENING_LENGTH = 70
 @click.argument("path", required=False)
 @click.option("--last", is_flag=True, help="Read this project's newest session.")
 @click.option("--pick", is_flag=True, help="Choose among this project's recent sessions.")
-@click.option("--quick", is_flag=True, help="Give only the five that have most to teach.")
-@click.option("--signals", metavar="FILE", help="Write what people said of the work, as JSONL.")
+@click.option("--quick", is_flag=True, help="Show only the five most useful results.")
+@click.option(
+    "--signals", metavar="FILE", help="Write people's feedback to the agent to FILE, as JSONL."
+)
 @options.in_directory
 def command(
     start: Path,
@@ -46,10 +48,11 @@ def command(
     signals: str | None,
     as_json: bool,
 ) -> None:
-    """Propose lessons from an agent's transcript; change nothing.
+    """Show what could be learned from a coding agent's transcript.
 
-    It finds checks that failed and then passed, what changed in between, and what people
-    corrected. `lessons learn --from PATH` saves the same as drafts.
+    It finds tests and builds that failed and then passed, what changed in between, and where a
+    person corrected the agent. It changes nothing. To save the results as drafts, run `lessons
+    learn --from PATH`.
 
     \b
     Examples:

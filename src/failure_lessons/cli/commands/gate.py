@@ -36,8 +36,13 @@ def _in_project_as_it_is(command: Callable[..., int | None]) -> Callable[..., in
 @click.command("gate")
 @click.argument("span", required=False, metavar="[RANGE]")
 @click.option("--title", metavar="TEXT", help="The pull request's title, if it will be squashed.")
-@click.option("--all", "every_change", is_flag=True, help="Judge every change to the source.")
-@click.option("--strict", is_flag=True, help="Also fail a fix that is only partly guarded.")
+@click.option(
+    "--all",
+    "every_change",
+    is_flag=True,
+    help="Require a test for every change to the source, not only for fixes.",
+)
+@click.option("--strict", is_flag=True, help="Also fail a fix if no test needs some part of it.")
 @options.in_shards
 @options.in_parallel
 @click.option(
@@ -45,7 +50,7 @@ def _in_project_as_it_is(command: Callable[..., int | None]) -> Callable[..., in
     "form",
     type=click.Choice(["text", "json", "github", "markdown", "sarif"]),
     default="text",
-    help="github also writes the job summary.",
+    help="The output format. github prints annotations and writes the job summary.",
 )
 @_in_project_as_it_is
 @options.runs_tests
@@ -60,11 +65,16 @@ def command(
     form: str,
     as_json: bool,
 ) -> int:
-    """Judge a pull request: each fix needs a test that catches its bug.
+    """Fail a pull request unless each of its fixes has a test that catches the bug.
 
-    RANGE is BASE..HEAD, and by default this branch against its base. A `No-Test: REASON` trailer
-    excuses a fix. If there are lessons, it also runs check and guard, and proves the lessons that
-    the change can affect. This runs the repository's code.
+    It finds the bug fixes among the commits, and proves each as `lessons verify --fix` does. This
+    runs the repository's code, and needs no lessons or setup. RANGE is BASE..HEAD. By default it is
+    this branch since it left its base branch.
+
+    To excuse a fix that cannot be tested, end its commit message with `No-Test: REASON`.
+
+    If the project has lessons, it also runs `lessons check` and `lessons guard`, and proves the
+    lessons that the change can affect.
 
     \b
     Examples:

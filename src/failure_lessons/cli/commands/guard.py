@@ -24,24 +24,32 @@ _NOTHING_PUSHED = "Standard input names no commit to push, so nothing was checke
 
 
 @click.command("guard")
-@click.option("--range", "span", metavar="A..B", help="Judge what B did since it forked from A.")
 @click.option(
-    "--pre-push", "remote", metavar="REMOTE", help="In a pre-push hook: judge what goes to REMOTE."
+    "--range", "span", metavar="A..B", help="Check the changes on B since it branched from A."
 )
 @click.option(
-    "--expect-lesson", is_flag=True, help="With --range: warn of a fix that has no lesson."
+    "--pre-push",
+    "remote",
+    metavar="REMOTE",
+    help="In a pre-push hook, check the commits that go to REMOTE.",
+)
+@click.option(
+    "--expect-lesson", is_flag=True, help="With --range, warn about a fix that has no lesson."
 )
 @options.prints_findings
 @options.in_directory
 def command(
     start: Path, span: str | None, remote: str | None, expect_lesson: bool, form: str, as_json: bool
 ) -> int:
-    """Stop a change that brings a known bug back, breaks a rule, or deletes or skips a test.
+    """Stop a change that brings a known bug back, or deletes or skips a lesson's test.
 
-    It judges what is staged, unless given a range. It runs no tests, and changes nothing.
+    It compares the staged changes, or a range of commits, with the bugs that the lessons record. It
+    also reports new code that matches a lesson's detector (see `lessons link`). It runs no tests,
+    and changes nothing. `lessons init --hooks` runs it on every commit.
 
     \b
-    Example:
+    Examples:
+      lessons guard
       lessons guard --range origin/main..HEAD
     """
     if remote is not None and span is not None:

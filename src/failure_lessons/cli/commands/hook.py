@@ -6,14 +6,16 @@ import click
 
 from failure_lessons.agents.hooks.usage import PIPELINE_FLAGS
 
-_HELP = """Note what fails in an agent's session or a pipeline's run, and draft lessons from it.
+_HELP = """Record what fails in an agent's session or a pipeline, and draft lessons from it.
 
-EVENT is an event of Claude Code, Codex or Gemini CLI, such as PostToolUse or AfterTool, whose JSON
-is read from standard input. `lessons init --agent` sets those up. Or it is `pipeline`, which takes
-the flags below, once at the end of a run.
+Coding agents call this for you after `lessons init --agent`. EVENT is then an event of Claude Code,
+Codex or Gemini CLI, such as PostToolUse or AfterTool, with its JSON on standard input. For the git
+commit hook, see `lessons init --hooks` instead.
 
-A hook always exits 0, gives up after 5 seconds, and writes only to the git directory. Its problems
-go to failure-lessons/hooks.log there.
+In a pipeline, call `lessons hook pipeline` once at the end of a run, with the options below.
+
+It always exits 0, gives up after 5 seconds, and writes only to the git directory. It logs its own
+problems in failure-lessons/hooks.log there.
 
 \b
 Example:

@@ -18,10 +18,11 @@ from failure_lessons.store.transaction import Mode
 @options.in_project
 @options.with_save_mode
 def command(project: Project, paths: tuple[str, ...], as_json: bool, mode: Mode) -> None:
-    """Make lessons of the notes in a file or a folder, which stays as it is.
+    """Turn notes that you keep in another format into lessons.
 
-    It reads tasks/lessons.md, LESSONS.md, .learnings/, docs/solutions/, incident reports and
-    mulch's JSONL. A second import adds only what is new.
+    PATH is a file or a folder, and is not changed. It reads tasks/lessons.md, LESSONS.md,
+    .learnings/, docs/solutions/, incident reports and mulch's JSONL. A second import adds only what
+    is new.
 
     \b
     Example:

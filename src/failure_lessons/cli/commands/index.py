@@ -22,12 +22,15 @@ _UP_TO_DATE = "The index is up to date."
 @options.in_project
 @options.with_save_mode
 def command(project: Project, check: bool, as_json: bool, mode: Mode) -> int:
-    """Bring the index, the rules and the test map up to date.
+    """Update the pages that are generated from the lessons.
 
-    During a merge, in a hook, or over uncommitted edits, it writes without committing.
+    These are the index, its list of rules, the table of tests, and any exports. Run it after you
+    edit a lesson by hand. It commits the result, except during a merge, in a hook, or if the
+    lessons have uncommitted edits.
 
     \b
-    Example:
+    Examples:
+      lessons index
       lessons index --check
     """
     if check:

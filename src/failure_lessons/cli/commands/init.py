@@ -25,21 +25,23 @@ from failure_lessons.transcripts.agents.contract import Agent
 
 
 @click.command("init")
-@click.option("--hooks", is_flag=True, help="Also install a commit hook and a merge driver.")
-@click.option("--baseline", is_flag=True, help="Record today's findings as the baseline again.")
+@click.option(
+    "--hooks", is_flag=True, help="Install the commit hook, and a git merge driver for the lessons."
+)
+@click.option("--baseline", is_flag=True, help="Record today's problems as the baseline again.")
 @click.option(
     "--agent",
     "names",
     multiple=True,
     type=click.Choice(list(AGENTS), case_sensitive=False),
-    help="Also give this agent our hooks and skill. Repeat it for more.",
+    help="Install hooks and skills for this coding agent. Can be repeated.",
 )
 @click.option(
     "--index",
     type=click.Choice(["after-merge", "with-lesson"]),
     help="Set when the index is written. With after-merge, pull requests do not conflict in it.",
 )
-@click.option("--undo", is_flag=True, help="With --hooks or --agent: take them out again.")
+@click.option("--undo", is_flag=True, help="Remove what --hooks or --agent installed.")
 @options.in_project
 @options.with_save_mode
 def command(
@@ -52,13 +54,20 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> None:
-    """Create Failure-lessons/, or adopt the one that is there.
+    """Set up Failure-lessons/, and the hooks for git or a coding agent.
 
-    Adopting records today's findings as a baseline, so that only new ones block a commit.
+    With --hooks, every commit runs `lessons check` and `lessons guard`, which stop a broken lesson
+    or a known bug that is coming back. They run no tests. Git does not copy hooks, so run this once
+    in each clone.
+
+    If the folder already has lessons, the problems that `lessons check` finds in them today are
+    recorded as a baseline. Only new problems then block a commit.
 
     \b
-    Example:
-      lessons init --hooks --agent claude
+    Examples:
+      lessons init --hooks
+      lessons init --agent claude
+      lessons init --hooks --undo
     """
     if undo and (baseline or index or not (hooks or names)):
         raise click.UsageError(

@@ -33,10 +33,16 @@ from failure_lessons.transcripts.formats import open_transcript
 )
 @click.option("--new", is_flag=True, help="Add a lesson even if the fix already has one.")
 @click.option(
-    "--from", "sources", multiple=True, metavar="PATH...", help="Agents' transcripts, or folders."
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="PATH...",
+    help="Read these transcripts, or folders of them.",
 )
 @click.option(
-    "--assist", metavar="COMMAND", help="Let this command's model draft the judgement, for review."
+    "--assist",
+    metavar="COMMAND",
+    help="Have this command, such as a coding agent, draft the answers.",
 )
 @options.in_project
 @options.takes_answers
@@ -54,18 +60,21 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> None:
-    """Write a lesson from a fix, prove its test, and commit it.
+    """Write a lesson from a bug fix, prove its test, and commit it.
 
-    The fix is a commit, a merge, a branch or a range. By default it is this branch since it left
-    the default branch, or on that branch the last commit. Features and other work beside the fix
-    are left out; REV+REV names exactly those commits. With no rule and no terminal, a draft is
-    saved.
+    Run it after you commit a fix with its test. It asks for a title and a rule that would prevent
+    the bug, and takes the facts from git and the test runs. The lesson goes in Failure-lessons/.
+    With no terminal and no --rule, it saves a draft for `lessons review` instead.
 
-    With --from and no fix, the transcripts' episodes are saved as drafts. With both, the attempts
-    that led to the fix go into its lesson.
+    The fix can be a commit, a merge, a branch or a range. By default it is this branch since it
+    left the default branch, or the last commit if you are on the default branch. Commits that are
+    not part of the fix are left out. To choose the commits yourself, join them as REV+REV.
 
-    With --assist, COMMAND gets the redacted evidence on standard input, and prints answers as
-    JSON. They wait as a draft for `lessons review`. --timeout limits it too.
+    --from reads a coding agent's transcripts. If you name a fix too, the attempts that led to it go
+    into its lesson. If not, the failures in the transcripts are saved as drafts.
+
+    --assist gives COMMAND the evidence on standard input, with secrets removed, and reads its
+    answers as JSON. They are saved as a draft for you to review. --timeout limits COMMAND too.
 
     \b
     Examples:

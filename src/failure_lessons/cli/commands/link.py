@@ -22,10 +22,14 @@ from failure_lessons.store.transaction import Mode
 
 @click.command("link")
 @click.argument("name", metavar="ID", shell_complete=lesson_ids)
-@click.option("--fix", metavar="REV|RANGE", help="The commits that fixed it.")
+@click.option("--fix", metavar="REV|RANGE", help="The commits that fixed the bug.")
 @options.names_tests
 @click.option("--remove-test", "removed", multiple=True, metavar="ID", help="A test to unlink.")
-@click.option("--defect", metavar="FILE", help="A patch to HEAD that brings the bug back.")
+@click.option(
+    "--defect",
+    metavar="FILE",
+    help="A patch to HEAD that brings the bug back, for a fix that no longer reverts.",
+)
 @click.option(
     "--detector", multiple=True, metavar="PATTERN", help="An ast-grep pattern for the mistake."
 )
@@ -45,12 +49,17 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> None:
-    """Tie a lesson to its fix, tests, defect patch or detector, and prove what is linked.
+    """Connect a lesson to its fix, its tests or a detector, and prove them.
 
-    With only an ID, suggest the fix from the commits, tests, files and date that the lesson names.
+    Use it when a lesson was written by hand, or when its test was replaced. With only an ID, it
+    suggests commits that may be the fix.
+
+    A detector is an ast-grep pattern that matches the mistake. `lessons guard` reports new code
+    that matches it.
 
     \b
     Examples:
+      lessons link empty-input --fix a1b2c3d
       lessons link empty-input --remove-test test_old --test tests/test_io.py::test_new
       lessons link rounding --detector 'sum(round($X) for $X in $ALL)'
     """

@@ -17,14 +17,17 @@ _MOST_IDS_NAMED = 8
 
 
 @click.command("list")
-@click.option("--drafts", is_flag=True, help="List the drafts that wait for review.")
+@click.option(
+    "--drafts", is_flag=True, help="List the drafts that are waiting for `lessons review` instead."
+)
 @options.in_project
 def command(project: Project, drafts: bool, as_json: bool) -> int:
-    """List the lessons, or the drafts.
+    """List the lessons, with the ID, status and last recorded verdict of each.
 
     \b
-    Example:
-      lessons list --json
+    Examples:
+      lessons list
+      lessons list --drafts
     """
     if drafts:
         from failure_lessons.cli.drafts import list_drafts

@@ -14,9 +14,9 @@ from failure_lessons.errors import LessonsError
 @click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
 @click.pass_obj
 def command(group_directory: Path | None, directory: Path | None) -> None:
-    """Serve the lessons to an agent over the Model Context Protocol, on stdio.
+    """Serve the lessons to a coding agent over the Model Context Protocol, on stdio.
 
-    Its tools are recall, show, check, verify and propose. It cannot approve a draft.
+    Its tools are recall, show, check, verify, prove and propose. An agent cannot approve a draft.
 
     \b
     Example, as the command in an agent's list of servers:

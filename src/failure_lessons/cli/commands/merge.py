@@ -19,7 +19,9 @@ from failure_lessons.store.transaction import Mode
 @options.in_project
 @options.with_save_mode
 def command(project: Project, kept: str, other: str, as_json: bool, mode: Mode) -> None:
-    """Make two lessons one, keeping both texts. The first keeps its ID, title and rule.
+    """Merge the lesson OTHER into the lesson ID, keeping the text of both.
+
+    The result has the ID, title and rule of the first.
 
     \b
     Example:

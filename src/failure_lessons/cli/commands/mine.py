@@ -19,11 +19,11 @@ from failure_lessons.store.project import Project
     "--limit",
     type=click.IntRange(1),
     metavar="N",
-    help=f"Only the newest N fixes. Default: {mining.DEFAULT_LIMIT}; with a RANGE or --list, all.",
+    help=f"Try the newest N fixes. Default: {mining.DEFAULT_LIMIT}, or all with RANGE or --list.",
 )
 @click.option("--list", "only_list", is_flag=True, help="List the fixes, and run nothing.")
 @click.option("--untested", is_flag=True, help="Also show the fixes that came with no test.")
-@click.option("--drafts", is_flag=True, help="Save a draft of each fix shown, for review.")
+@click.option("--drafts", is_flag=True, help="Save a draft lesson for each fix shown.")
 @options.in_parallel
 @click.option("--no-cache", is_flag=True, help="Prove again what an earlier run has proven.")
 @options.in_project
@@ -39,10 +39,11 @@ def command(
     no_cache: bool,
     as_json: bool,
 ) -> int:
-    """Find past bug fixes in the history, and prove which are still guarded by a test.
+    """Find past bug fixes in the history, and show which still have a test that catches the bug.
 
-    RANGE is OLDER..NEWER, or a revision for all of its history. Each fix is taken out in a scratch
-    copy, which runs the repository's code. An interrupted run goes on where it stopped.
+    Each fix is taken out in a temporary copy and its tests are run, so this runs the repository's
+    code. It needs no lessons or setup. RANGE is OLDER..NEWER, or one revision for all of its
+    history. If you interrupt it, the next run continues where it stopped.
 
     \b
     Examples:

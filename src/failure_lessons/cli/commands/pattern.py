@@ -14,10 +14,16 @@ from failure_lessons.store.transaction import Mode
 
 @click.command("pattern")
 @click.argument("title")
-@click.option("--exposed", metavar="TEXT", help="What it exposed.")
+@click.option("--exposed", metavar="TEXT", help="The problem that the practice revealed.")
 @click.option("--use-when", metavar="TEXT", help="When to use it.")
 @click.option("--false-confidence", metavar="TEXT", help="When it gives false confidence.")
-@click.option("--lesson", "seen_in", multiple=True, metavar="ID", help="A lesson that it led to.")
+@click.option(
+    "--lesson",
+    "seen_in",
+    multiple=True,
+    metavar="ID",
+    help="A lesson that it led to. Can be repeated.",
+)
 @options.in_project
 @options.with_save_mode
 def command(
@@ -30,9 +36,10 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> None:
-    """Record a testing or design practice that worked, in testing-and-verification.md.
+    """Record a testing or design practice that worked.
 
-    With the title of one that is there, only the parts given are changed.
+    It goes in Failure-lessons/testing-and-verification.md. If a practice with this TITLE is already
+    there, only the parts that you give are changed.
 
     \b
     Example:

@@ -18,10 +18,11 @@ from failure_lessons.store.project import Project
 @options.in_project
 @options.runs_tests
 def command(project: Project, tests: tuple[str, ...], as_json: bool) -> int:
-    """Prove the uncommitted fix, and find its unguarded lines and other places with its mistake.
+    """Prove your uncommitted fix, and say what is left to do.
 
-    In a scratch copy, its tests must pass, fail with the fix taken out, and pass again. This runs
-    the repository's code, and writes nothing to the work tree or the git directory.
+    In a temporary copy, its tests must pass, fail with the fix taken out, and pass again. It also
+    lists the parts of the fix that no test needs, and other places that may have the same mistake.
+    This runs the repository's code, and writes nothing to the work tree or the git directory.
 
     \b
     Examples:

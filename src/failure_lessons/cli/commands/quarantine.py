@@ -18,7 +18,10 @@ from failure_lessons.store.transaction import Mode
 @click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--reason", metavar="TEXT", help="Why it is in doubt.")
 @click.option(
-    "--release", "put_back", is_flag=True, help="Put it back, if it passes check and its proof."
+    "--release",
+    "put_back",
+    is_flag=True,
+    help="Release it, if it passes `lessons check` and `lessons verify`.",
 )
 @options.in_project
 @options.runs_tests
@@ -26,7 +29,9 @@ from failure_lessons.store.transaction import Mode
 def command(
     project: Project, name: str, reason: str | None, put_back: bool, as_json: bool, mode: Mode
 ) -> int:
-    """Take a lesson out of the rules, exports and recall, until it is released.
+    """Suspend a lesson that you doubt, or release it again.
+
+    Until it is released, it is left out of the enforced rules, the exports and `lessons recall`.
 
     \b
     Examples:

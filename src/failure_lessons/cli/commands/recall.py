@@ -31,23 +31,43 @@ _COUNT = click.IntRange(0)
 @click.command("recall")
 @click.argument("query", nargs=-1)
 @click.option(
-    "--path", "paths", multiple=True, metavar="P", help="A file or folder. Repeat it for more."
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="PATH",
+    help="Find lessons about this file or folder. Can be repeated.",
 )
-@click.option("--changed", is_flag=True, help="The files of uncommitted work and of this branch.")
 @click.option(
-    "--budget", type=_COUNT, default=BUDGET, metavar="CHARS", help=f"Print at most this: {BUDGET}."
+    "--changed",
+    is_flag=True,
+    help="Find lessons about the files changed on this branch, committed or not.",
 )
 @click.option(
-    "--limit", type=_COUNT, default=LIMIT, metavar="N", help=f"At most N lessons: {LIMIT}."
+    "--budget",
+    type=_COUNT,
+    default=BUDGET,
+    metavar="CHARS",
+    help=f"Print at most this many characters. Default: {BUDGET}.",
+)
+@click.option(
+    "--limit",
+    type=_COUNT,
+    default=LIMIT,
+    metavar="N",
+    help=f"Print at most N lessons. Default: {LIMIT}.",
 )
 @click.option(
     "--semantic", is_flag=True, help="Rank by meaning too. The first use downloads a model (24 MB)."
 )
 @click.option(
-    "--model", metavar="NAME", help=f"For --semantic: a folder or a Hugging Face name: {MODEL}."
+    "--model",
+    metavar="NAME",
+    help=f"The model for --semantic, as a folder or a Hugging Face name. Default: {MODEL}.",
 )
-@click.option("--explain", is_flag=True, help="Say why each lesson was loaded or skipped.")
-@click.option("--suite", metavar="FILE", help="Try the examples in FILE, and score them.")
+@click.option("--explain", is_flag=True, help="Say why each lesson was chosen or skipped.")
+@click.option(
+    "--suite", metavar="FILE", help="Run the example queries in FILE, and score the results."
+)
 @options.in_directory
 def command(
     start: Path,
@@ -62,9 +82,10 @@ def command(
     suite: str | None,
     as_json: bool,
 ) -> int:
-    """Find the few lessons that bear on a task, an error or a file.
+    """Search the lessons for a task, an error message or a file.
 
-    A QUERY of - is read from standard input.
+    It prints a short summary of the few lessons that match best. If QUERY is -, it is read from
+    standard input.
 
     \b
     Examples:

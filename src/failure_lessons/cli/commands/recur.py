@@ -18,16 +18,21 @@ from failure_lessons.store.transaction import Mode
 @click.argument("name", metavar="ID", shell_complete=lesson_ids)
 @click.option("--note", "account", default="", metavar="TEXT", help="What happened this time.")
 @click.option(
-    "--on", "when", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="By default, today."
+    "--on",
+    "when",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="DATE",
+    help="The day it happened, as YYYY-MM-DD. Default: today.",
 )
 @options.in_project
 @options.with_save_mode
 def command(
     project: Project, name: str, account: str, when: datetime | None, as_json: bool, mode: Mode
 ) -> None:
-    """Record that a lesson's failure happened again. A Resolved lesson is reopened.
+    """Record that a lesson's bug happened again.
 
-    After the new fix, `lessons learn REV --update ID` proves it and resolves the lesson again.
+    A Resolved lesson is reopened. After the new fix, `lessons learn REV --update ID` proves it and
+    resolves the lesson again.
 
     \b
     Example:

@@ -16,12 +16,18 @@ from failure_lessons.store.project import Project
 
 
 @click.command("report")
-@click.option("--html", "named", required=True, metavar="FILE", help="Where to write; - prints.")
+@click.option(
+    "--html",
+    "named",
+    required=True,
+    metavar="FILE",
+    help="The file to write, or - for standard output.",
+)
 @options.in_project
 def command(project: Project, named: str, as_json: bool) -> None:
-    """Write the lessons as one page for a browser.
+    """Write all the lessons as one HTML page.
 
-    The page loads nothing from the network. It shows the recorded verdicts, and runs no test.
+    The page loads nothing from the network. It shows the recorded verdicts, so no tests are run.
 
     \b
     Example:

@@ -48,15 +48,25 @@ _LATER = "later"
 @click.command("review")
 @click.argument("name", required=False, metavar="[ID]", shell_complete=draft_ids)
 @click.option("--approve", "approved", is_flag=True, help="Write the lesson, and commit it.")
-@click.option("--reject", "rejected", is_flag=True, help="Delete the draft, for good.")
-@click.option("--by", metavar="NAME", help="Who approves. By default, git's user.name.")
+@click.option("--reject", "rejected", is_flag=True, help="Delete the draft permanently.")
+@click.option("--by", metavar="NAME", help="Who approves it. Default: git's user.name.")
 @click.option("--override", metavar="REASON", help="Approve with no rule, and record why.")
 @click.option("--reason", metavar="TEXT", help="Why it is rejected, for the log.")
-@click.option("--fix", metavar="REV|RANGE", help="The fix, to prove on approval.")
-@click.option("--recurrence-of", metavar="ID", help="It is this lesson's failure, again.")
-@click.option("--new", is_flag=True, help="It is a lesson of its own, and no recurrence.")
-@click.option("--export", "export_to", metavar="FILE", help="Write the draft, or all, to a file.")
-@click.option("--import", "import_from", metavar="FILE", help="Read drafts from such a file.")
+@click.option(
+    "--fix", metavar="REV|RANGE", help="The commits that fixed the bug. Approving proves them."
+)
+@click.option(
+    "--recurrence-of", metavar="ID", help="Treat it as this lesson's bug happening again."
+)
+@click.option(
+    "--new", is_flag=True, help="Treat it as a new lesson, even if it resembles an old one."
+)
+@click.option(
+    "--export", "export_to", metavar="FILE", help="Write this draft, or all drafts, to a file."
+)
+@click.option(
+    "--import", "import_from", metavar="FILE", help="Read drafts from a file that --export wrote."
+)
 @options.in_project
 @options.takes_answers
 @options.runs_tests
@@ -79,10 +89,13 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> None:
-    """Finish, approve or reject a draft.
+    """Finish, approve or reject a draft lesson.
 
-    With no ID, list the drafts. With an ID on a terminal, ask what the draft still lacks; every
-    answer is saved at once, and has a flag.
+    A draft is a lesson that nobody has approved yet. Drafts come from `learn`, `mine --drafts` and
+    the agents' hooks, and stay in this clone.
+
+    With no ID, it lists the drafts. With an ID on a terminal, it asks for what the draft still
+    lacks, and saves each answer at once. You can also give the answers as options.
 
     \b
     Examples:

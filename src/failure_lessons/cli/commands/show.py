@@ -19,7 +19,9 @@ from failure_lessons.store.project import Project
 @click.option("--history", is_flag=True, help="List the commits that changed it instead.")
 @options.in_project
 def command(project: Project, name: str, history: bool, as_json: bool) -> None:
-    """Print one lesson. Any unique start of an ID will do.
+    """Print one lesson.
+
+    `lessons list` shows the IDs. The start of an ID is enough, if only one lesson has it.
 
     \b
     Example:

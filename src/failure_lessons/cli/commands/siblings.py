@@ -15,21 +15,25 @@ from failure_lessons.syntax.grammars import LANGUAGE_NAMES
 
 @click.command("siblings")
 @click.argument("name", metavar="[ID]", required=False, shell_complete=lesson_ids)
-@click.option("--fix", metavar="REV|RANGE", help="Go by these commits, or by WORKTREE.")
+@click.option(
+    "--fix",
+    metavar="REV|RANGE",
+    help="Use the fix in these commits. WORKTREE means your uncommitted changes.",
+)
 @click.option(
     "--limit",
     type=click.IntRange(min=1),
     default=LIMIT,
     show_default=True,
     metavar="N",
-    help="Show at most this many leads.",
+    help="Show at most N places.",
 )
 @options.in_project
 def command(project: Project, name: str | None, fix: str | None, limit: int, as_json: bool) -> None:
-    """Find other places in today's code that may have the same mistake as a lesson or a fix.
+    """Find other places in the code that may have the mistake that a fix corrected.
 
-    With neither, it goes by this branch's fix. It compares syntax and runs nothing, so each place
-    is a lead to look at, not a finding.
+    Name a lesson by its ID, or a fix with --fix. By default it uses the fix on this branch. It only
+    compares syntax and runs nothing, so read each place to see whether it really has the bug.
 
     \b
     Examples:

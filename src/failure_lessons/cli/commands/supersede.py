@@ -23,13 +23,17 @@ from failure_lessons.store.transaction import Mode
     shell_complete=lesson_ids,
     help="The lesson that replaces it.",
 )
-@click.option("--reason", metavar="TEXT", help="Why, to stand in its Status.")
+@click.option(
+    "--reason", metavar="TEXT", help="Why it is replaced. This goes in its Status section."
+)
 @options.in_project
 @options.with_save_mode
 def command(
     project: Project, name: str, successor: str, reason: str | None, as_json: bool, mode: Mode
 ) -> None:
-    """Retire a lesson in favour of another. Its text stays; its rule and its proof go out of use.
+    """Replace an old lesson with a newer one.
+
+    The old lesson's text stays, but its rule is no longer enforced and its test no longer proven.
 
     \b
     Example:

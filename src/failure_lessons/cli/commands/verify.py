@@ -28,14 +28,14 @@ def _judges_a_commit(command: Callable[..., int | None]) -> Callable[..., int | 
         metavar="REV",
         # pre-commit gives only the branch when a push holds the first commit.
         envvar=("PRE_COMMIT_TO_REF", "PRE_COMMIT_LOCAL_BRANCH"),
-        help="Judge this commit and its lessons, in place of HEAD.",
+        help="Use this commit and its lessons instead of HEAD.",
     )
     @functools.wraps(command)
     def wrapper(project: Project, commit: str | None, **given: Any) -> int | None:
         if commit is None:
             return command(project, **given)
         if given["record"] or given["fix"] == WORKTREE:
-            raise click.UsageError("another commit goes with no --record or --fix WORKTREE")
+            raise click.UsageError("--commit cannot be used with --record or --fix WORKTREE")
         return command(project.at_commit(commit), **given)
 
     return wrapper
@@ -43,18 +43,30 @@ def _judges_a_commit(command: Callable[..., int | None]) -> Callable[..., int | 
 
 @click.command("verify")
 @click.argument("names", nargs=-1, metavar="[ID]...", shell_complete=lesson_ids)
-@click.option("--fix", metavar="REV|RANGE", help="Prove each fix in these commits, or WORKTREE.")
+@click.option(
+    "--fix",
+    metavar="REV|RANGE",
+    help="Prove each fix in these commits. WORKTREE means your uncommitted changes.",
+)
 @options.names_tests
 @click.option("--record", is_flag=True, help="Write the verdicts into the lessons, and commit.")
 @click.option(
     "--strict",
     is_flag=True,
-    help="Also fail on unlinked, proven only at the fix, or no lessons.",
+    help="Also fail if a lesson is unlinked or proven only on old code, or if there are none.",
 )
-@click.option("--hunks", is_flag=True, help="Try every part of the fix alone, however many.")
+@click.option(
+    "--hunks", is_flag=True, help="Revert each part of the fix alone, however many there are."
+)
 @click.option("--explain", is_flag=True, help="Show what was reverted, and each command's output.")
-@click.option("--keep", is_flag=True, help="Leave a copy with the defect in it, to rerun the test.")
-@click.option("--changed-since", metavar="REF", help="Only lessons that the changes can affect.")
+@click.option(
+    "--keep", is_flag=True, help="Keep a copy with the bug in it, so that you can rerun the test."
+)
+@click.option(
+    "--changed-since",
+    metavar="REF",
+    help="Prove only the lessons that the changes since REF can affect.",
+)
 @options.in_shards
 @options.in_parallel
 @click.option("--no-cache", is_flag=True, help="Run the tests even if nothing has changed.")
@@ -63,7 +75,7 @@ def _judges_a_commit(command: Callable[..., int | None]) -> Callable[..., int | 
     "form",
     type=click.Choice(["text", "json", "markdown", "junit", "github"]),
     default="text",
-    help="github also writes the job summary.",
+    help="The output format. github prints annotations and writes the job summary.",
 )
 @options.in_project
 @_judges_a_commit
@@ -87,20 +99,31 @@ def command(
     as_json: bool,
     mode: Mode,
 ) -> int:
-    """Prove that regression tests fail when their fix is taken out.
+    """Prove that a regression test fails when its fix is taken out.
 
-    In a scratch copy, the linked tests must pass, fail with the defect put back, and pass again.
-    This runs the repository's code.
+    With --fix, it proves the fix in the commits that you name, and needs no lessons or setup.
+    Without it, it proves the lessons with these IDs, or all of them.
+
+    The tests run in a temporary copy of the repository: with the fix, with the bug put back, and
+    with the fix again. This runs the repository's code, and leaves your files as they are.
+
+    The verdict is `proven` if a test fails only with the bug back, `vacuous` if the tests pass even
+    then, `failing` if a test fails with the fix, `inconclusive` if the runs cannot tell, and
+    `unlinked` if there is no test or no fix to try.
 
     \b
     Examples:
-      lessons verify
-      lessons verify --fix main..HEAD
+      lessons verify --fix HEAD        # the last commit
+      lessons verify --fix main..HEAD  # each fix on this branch
+      lessons verify --fix WORKTREE    # your uncommitted changes
+      lessons verify                   # every lesson
     """
     if fix is None and tests:
         raise click.UsageError("--test goes with --fix")
     if fix is not None and (names or record or changed_since or shard != options.NO_SHARD):
-        raise click.UsageError("--fix goes with no ID, --record, --changed-since or --shard")
+        raise click.UsageError(
+            "--fix cannot be used with an ID, --record, --changed-since or --shard"
+        )
     if as_json:
         form = "json"
     if (explain or keep) and form not in ("text", "json"):
