@@ -19,7 +19,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from mistune import BlockParser, BlockState
 
@@ -41,8 +41,7 @@ _NOT_A_TITLE = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(NamedTuple):
     """A heading. It takes one line, or two if it is underlined."""
 
     start: int
@@ -98,16 +97,11 @@ def scan(lines: Sequence[str], skip: int = 0) -> Page:
     return page
 
 
-class _StateWithoutParagraphs(BlockState):
-    def add_paragraph(self, text: str) -> None:
-        """Drop the text: we read paragraphs from the page's lines."""
-
-
 class _PageParser(BlockParser):
     """Mistune's block parser, which adds each block that it meets to a `Page`.
 
-    Mistune calls `parse_NAME` when the rule NAME matches. The method returns the offset at which
-    to go on, or None if the line is only prose.
+    Mistune calls `parse_NAME` when the rule NAME matches. The method returns the offset after the
+    block, or None if the line is only prose.
     """
 
     SPECIFICATION: ClassVar[dict[str, str]] = {
@@ -125,7 +119,6 @@ class _PageParser(BlockParser):
     def __init__(self, page: Page, first_line: int) -> None:
         super().__init__()
         self._page = page
-        self._first_line = first_line
         self._after_last_block = first_line
         self._line_offsets = [0]
         for line in page.lines:
@@ -136,13 +129,21 @@ class _PageParser(BlockParser):
         self._has_unclosed_comment = False
 
     def run(self) -> None:
-        """Parse the page."""
-        state = _StateWithoutParagraphs()
+        """Try the rules at the start of each line that is in no block.
+
+        Mistune's own loop also searches through every paragraph, which takes most of its time.
+        """
+        state = BlockState()
         # Mistune ends an unclosed block at the end of the text. With an extra blank line there,
         # no closed block ends at that offset.
         state.process("\n".join([*self._page.lines, "", ""]))
-        state.cursor = self._line_offsets[self._first_line]
-        self.parse(state)
+        rules = self.compile_sc()
+        for number, line in enumerate(self._page.lines):
+            if not line or number < self._after_last_block:
+                continue
+            state.cursor = self._line_offsets[number]
+            if match := rules.match(state.src, state.cursor):
+                self.parse_method(match, state)
 
     def parse_fenced_code(self, match: re.Match[str], state: BlockState) -> int | None:
         """Record a code fence."""
