@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from difflib import SequenceMatcher
 
 from failure_lessons.fixes.fix import Fix
@@ -82,7 +81,7 @@ def _without_changes(
         undone = undo_lines(current, _lines(trees, change.old), _lines(trees, change.new))
         if undone is None:
             raise _OverlapError
-        entry = replace(entry, oid=trees.objects.blob(b"".join(undone)))
+        entry = entry._replace(oid=trees.objects.blob(b"".join(undone)))
     return entry
 
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from failure_lessons.git.process import Git, encode, literal, split_fields
 
@@ -19,8 +19,7 @@ SUBMODULE = "160000"
 SYMLINK = "120000"
 
 
-@dataclass(frozen=True)
-class TreeEntry:
+class TreeEntry(NamedTuple):
     """A file as git stores it: its mode, and the object ID of its content."""
 
     mode: str

@@ -11,7 +11,7 @@ from enum import Enum, auto
 from failure_lessons.importing.headings import LEADING_DATE
 from failure_lessons.markdown.blocks import Page
 from failure_lessons.markdown.tables import Table, tables
-from failure_lessons.store.pages.escapes import RULER
+from failure_lessons.markdown.text import RULER
 from failure_lessons.store.pages.labels import NoteLabel, note_label
 
 _ITEM = re.compile(r"(?P<indent>[ ]{0,3})(?:[-*+\u2022]|\d{1,3}[.)])[ \t]+(?=\S)")

@@ -9,8 +9,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from failure_lessons.markdown import inline
@@ -29,8 +29,7 @@ _URL_START = re.compile(r"[A-Za-z][\w+.-]*:|//")
 _UNSAFE_IN_TARGET = re.compile(r"[^\w./~-]")
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """Where a link leads."""
 
     #: The target as it is written, and the columns where it starts and ends in its line.
@@ -127,6 +126,7 @@ def _read_link(line: str, start: int, end: int, page: str) -> Link:
     return Link(target, start, end, _resolve(address, page), unquote(anchor))
 
 
+@lru_cache(maxsize=4096)  # an index links to each page many times
 def _resolve(address: str, page: str) -> str | None:
     """Return the file that an address on `page` names, or None if it is outside the repository."""
     if _URL_START.match(address):

@@ -11,6 +11,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+#: A horizontal rule: three or more dashes, underscores or stars.
+RULER = re.compile(r" {0,3}(?:(?:-[ \t]*){3,}+|(?:_[ \t]*){3,}+|(?:\*[ \t]*){3,}+)$")
+
 _BOM = "\ufeff"
 # `str.splitlines` would also split at form feeds and Unicode separators, which Markdown does not.
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -79,6 +82,12 @@ class Text:
         if not lines[-1]:
             lines.pop()
         return lines
+
+    def lines_with(self, part: str) -> list[tuple[int, str]]:
+        """Return the lines that hold `part`, each with its number counted from 0."""
+        if part not in self.source:
+            return []
+        return [(number, line) for number, line in enumerate(self.lines) if part in line]
 
     @property
     def newline(self) -> str:

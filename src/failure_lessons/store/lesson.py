@@ -20,6 +20,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
+from typing import NamedTuple
 
 from failure_lessons.markdown import inline
 from failure_lessons.markdown.links import relative_target
@@ -177,7 +178,7 @@ class Proof:
         return cls(Verdict(verdict[0]), None, reason)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reference:
     """A file or a test that a lesson links. A test known only by name has no path."""
 
@@ -212,7 +213,7 @@ def _ends_with_parts(whole: str, ending: str, separator: str) -> bool:
     return (separator + whole).endswith(separator + ending)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Detector:
     """An ast-grep pattern for a lesson's mistake, and the language that it is written in."""
 
@@ -220,8 +221,7 @@ class Detector:
     language: str
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(NamedTuple):
     """Where a section or a field is: lines ``start`` to ``end``, counted from 0, end excluded."""
 
     start: int
@@ -234,8 +234,7 @@ class Slot:
     shared: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+class Layout(NamedTuple):
     """Where the parts of a lesson are in its file. Lines are counted from 0."""
 
     #: The line of the title, the first line below the title, and the line after the lesson.
@@ -252,7 +251,7 @@ class Layout:
     stamp: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # with slots, it would take four times as long to load from the cache
 class Lesson:
     """One lesson, as read from its page."""
 
@@ -290,6 +289,15 @@ class Lesson:
     def line(self) -> int:
         """The line of the title, counted from 1."""
         return self.layout.start + 1
+
+    @property
+    def facts(self) -> tuple[object, ...]:
+        """All that the index can say of it, as plain values: not its prose, nor any line number."""
+        names = (self.id, self.title, self.heading, self.anchor)
+        fields = {str(name): text for name, text in self.fields.items()}
+        state = (str(self.status), bool(self.unclear_status_line), str(self.confidence))
+        links = (list(map(str, self.code)), self.test_ids, self.detectors)
+        return names, fields, state, self.rule_markdown, links
 
     def line_of(self, part: Section | Field) -> int:
         """Return the line of a section or a field, or of the title if the lesson lacks it."""
@@ -433,7 +441,7 @@ class Lesson:
         return self.fields.get(name, "no").lower().rstrip(".")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class IndexNote(Lesson):
     """A rule or a table row that people wrote on the index, with no lesson behind it."""
 
@@ -447,8 +455,7 @@ class IndexNote(Lesson):
         """Why it is no longer in force, or None if it is."""
         if self.retired_with:
             return f"it is about {self.retired_with}, which is no longer in force"
-        # Plain `super()` does not work in a dataclass with slots.
-        return super(IndexNote, self).why_retired
+        return super().why_retired
 
     @property
     def why_not_enforced(self) -> str | None:

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from failure_lessons.markdown.inline import plain
 from failure_lessons.markdown.links import links_in
-from failure_lessons.markdown.tables import Row, Table, tables
+from failure_lessons.markdown.tables import Row, Table
 from failure_lessons.store.index.columns import (
     RELATED_HEADER,
     Column,
@@ -110,7 +110,7 @@ def read_index_tables(index: Document, lessons: Sequence[Lesson]) -> list[IndexT
     lookup = _LessonLookup(index, lessons)
     listings = []
     with_tasks = []
-    for table in tables(index.page):
+    for table in index.tables:
         generated = marked is not None and table.header.number in marked
         if generated:
             columns = read_header(table.header.cells)

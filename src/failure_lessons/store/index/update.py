@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from failure_lessons.markdown.blocks import Heading
-from failure_lessons.markdown.tables import aligned, is_aligned, tables
+from failure_lessons.markdown.tables import aligned, is_aligned
 from failure_lessons.markdown.text import Text
 from failure_lessons.store import templates
 from failure_lessons.store.index import blocks
@@ -173,13 +173,13 @@ def _existing_pages(store: LessonStore, *names: str) -> list[Document]:
 def _realigned(before: Document, text: Text) -> Text:
     """Return `text` with each table lined up again that was lined up in `before`."""
     aligned_headers = []
-    for table in tables(before.page):
+    for table in before.tables:
         if is_aligned(before.text.lines[table.header.number : table.end]):
             aligned_headers.append(table.header.cells)
     if not aligned_headers:
         return text
     new_lines = {}
-    for table in tables(Document(before.path, text).page):
+    for table in Document(before.path, text).tables:
         if table.header.cells in aligned_headers:
             start = table.header.number
             new_lines[start, table.end] = aligned(text.lines[start : table.end])

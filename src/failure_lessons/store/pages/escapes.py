@@ -10,10 +10,9 @@ from __future__ import annotations
 import re
 
 from failure_lessons.markdown.blocks import Page, scan
+from failure_lessons.markdown.text import RULER
 from failure_lessons.store.pages.labels import LABEL
 
-#: A horizontal rule: three or more dashes, underscores or stars.
-RULER = re.compile(r" {0,3}(?:(?:-[ \t]*){3,}+|(?:_[ \t]*){3,}+|(?:\*[ \t]*){3,}+)$")
 _UNDERLINE = re.compile(r" {0,3}(?:=++|-++)[ \t]*$")
 _BLOCK_START = re.compile(
     r"""

@@ -15,11 +15,11 @@ from typing import TypeVar
 from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.blocks import Heading
 from failure_lessons.markdown.inline import one_line
-from failure_lessons.markdown.text import tidy
+from failure_lessons.markdown.text import RULER, tidy
 from failure_lessons.store.lesson import FORMAT, Field, Lesson, Section, Slot
 from failure_lessons.store.pages.block_edits import insert_block, section_level
 from failure_lessons.store.pages.document import Document
-from failure_lessons.store.pages.escapes import RULER, escape
+from failure_lessons.store.pages.escapes import escape
 from failure_lessons.store.pages.labels import LABEL, bullet_of
 from failure_lessons.store.pages.stamp import stamp
 from failure_lessons.store.pages.titles import split_title
