@@ -6,7 +6,6 @@ applies the project's settings, and baseline.py leaves out the findings that are
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import partial
 from operator import attrgetter
 
@@ -15,7 +14,8 @@ from failure_lessons.checks.registry import (
     CHECKS_OF_ALL_PAGES,
     CHECKS_OF_ONE_PAGE,
     UNCACHED_CHECKS,
-    CheckFunction,
+    CheckTable,
+    load_check,
 )
 from failure_lessons.checks.severity import apply_severities
 from failure_lessons.findings import Finding
@@ -27,24 +27,23 @@ def run_checks(store: LessonStore) -> list[Finding]:
     pages = store.page_files
     if not pages.paths:
         return []
+    severities = store.project.settings.severity
     found = []
     for path in pages.paths:
-        found += pages.cached("page-findings", path, partial(_check_page, store, path))
-    found += pages.cached_for_all("findings", partial(_run, CHECKS_OF_ALL_PAGES, store))
+        found += pages.cached("page-findings", path, partial(_check_page, store, path), severities)
+    found += pages.cached_for_all("findings", partial(_run, CHECKS_OF_ALL_PAGES, store), severities)
     found += _run(UNCACHED_CHECKS, store)
     if store.project.settings.indexes_after_merge:
         found = [finding for finding in found if not is_mended_by_index(store, finding)]
-
-    distinct = dict.fromkeys(apply_severities(store, found))
-    return sorted(distinct, key=attrgetter("path", "line", "code"))
+    return sorted(dict.fromkeys(found), key=attrgetter("path", "line", "code"))
 
 
 def _check_page(store: LessonStore, path: str) -> list[Finding]:
     return _run(CHECKS_OF_ONE_PAGE, store.only_page(path))
 
 
-def _run(checks: Iterable[CheckFunction], store: LessonStore) -> list[Finding]:
+def _run(checks: CheckTable, store: LessonStore) -> list[Finding]:
     found: list[Finding] = []
-    for check in checks:
-        found += check(store)
-    return found
+    for name in checks:
+        found += load_check(name)(store)
+    return list(apply_severities(store, found))

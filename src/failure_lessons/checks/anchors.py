@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from failure_lessons.git.process import encode
 from failure_lessons.markdown.links import Link
 from failure_lessons.names import closest
 from failure_lessons.store.lesson_store import LessonStore, load_page
+from failure_lessons.store.page_files import content_digest
 from failure_lessons.store.pages.document import Document
 
 _EXPLICIT_ANCHOR = re.compile(
@@ -76,13 +76,17 @@ class AnchorLookup:
         return self._anchors_by_path[link.path]
 
     def _read_anchors(self, path: str) -> set[str] | None:
-        page: Document | str | None = self._store.documents.get(path)
-        if page is None and path.lower().endswith(".md"):
-            page = load_page(path, self._store.files.read(path) or b"")
+        if path in self._store.documents:
+            data = self._store.page_files.contents[path]
+        elif path.lower().endswith(".md"):
+            data = self._store.files.read(path) or b""
+        else:
+            return None
+        page = load_page(path, data)
         if not isinstance(page, Document):
             return None
         cache = self._store.page_files.cache
-        return cache.get("anchors", path, [encode(page.text.source)], partial(_anchors_on, page))
+        return cache.get("anchors", path, [content_digest(data)], partial(_anchors_on, page))
 
 
 def _anchors_on(page: Document) -> set[str]:

@@ -86,6 +86,8 @@ def after_merge(store: LessonStore, gone: Lesson, heir: Lesson) -> dict[str, byt
 
 def _not_excused(findings: Sequence[Finding], entries: Iterable[BaselineEntry]) -> list[Finding]:
     unused = Counter(entries)
+    if not unused:
+        return list(findings)
     reported = []
     for finding in findings:
         entry = BaselineEntry.of(finding)

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from failure_lessons.findings import WARNING, Finding
 from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.lesson_store import LessonStore
-from failure_lessons.store.pages.detectors import on_one_line
 
 _BAD_DETECTOR = "bad-detector"
 _LONGEST_SHOWN = 120
@@ -22,6 +21,7 @@ def damaged_detectors(store: LessonStore) -> Iterator[Finding]:
 
 def _findings_on(store: LessonStore, lesson: Lesson) -> Iterator[Finding]:
     from failure_lessons.detectors.proof import damage_to
+    from failure_lessons.store.pages.detectors import on_one_line
 
     line = lesson.line_of(Field.DETECTOR)
     step = f"store one with `lessons link {lesson.id} --detector PATTERN`"

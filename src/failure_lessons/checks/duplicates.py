@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
+from functools import partial
 
 from failure_lessons.findings import Finding
 from failure_lessons.store.lesson import Lesson
@@ -31,10 +32,20 @@ def duplicate_ids(store: LessonStore) -> Iterator[Finding]:
 def near_duplicates(store: LessonStore) -> Iterator[Finding]:
     """Find the lessons whose title and rule are nearly those of an earlier lesson."""
     lessons = [lesson for lesson in store.lessons if not lesson.superseded]
+    originals = store.cached_for_facts("near-duplicates", partial(_originals, lessons))
+    for lesson, original in zip(lessons, originals, strict=True):
+        if original is not None:
+            message = f"{lesson.id} says nearly the same as {original}; keep one of them"
+            yield Finding.on(lesson, lesson.line, "near-duplicate", message, original)
+
+
+def _originals(lessons: Sequence[Lesson]) -> list[str | None]:
+    """Return, for each lesson, the ID of the earlier one that it nearly repeats, if any."""
     word_sets = [words(f"{lesson.title} {lesson.rule or ''}") for lesson in lessons]
+    original_at = {}
     for lesson, earlier in similar_pairs(lessons, word_sets, _DUPLICATE_SIMILARITY):
-        message = f"{lesson.id} says nearly the same as {earlier.id}; keep one of them"
-        yield Finding.on(lesson, lesson.line, "near-duplicate", message, earlier.id)
+        original_at[lesson.path, lesson.line] = earlier.id
+    return [original_at.get((lesson.path, lesson.line)) for lesson in lessons]
 
 
 def similar_pairs(

@@ -1,4 +1,7 @@
-"""Check the index and the test map: that they agree with the lessons, and show as intended."""
+"""Check that the index and the test map agree with the lessons.
+
+Few commits change the answer, so the code that reads those pages is imported only when one has.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +13,10 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.findings import Finding
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.markdown.links import links_in
-from failure_lessons.markdown.tables import Row, tables
 from failure_lessons.redact import PRIVATE
-from failure_lessons.store.index.columns import Column
-from failure_lessons.store.index.marks import BLOCKS
-from failure_lessons.store.index.update import update_index
 from failure_lessons.store.lesson import Reference
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.document import INDEX, TEST_MAP, Document
-from failure_lessons.store.pages.references import read_tests
 
 _LONGEST_ROW_NAME = 60
 _GENERATED_PAGES = (INDEX, TEST_MAP)
@@ -32,7 +30,7 @@ def stale_index(store: LessonStore) -> Iterator[Finding]:
         return  # nobody can tell what the index should hold
     # Only the yes or no is cached, since the findings for a missing page depend on its template.
     failed_tests = [sorted(lesson.failed_tests) for lesson in store.lessons]
-    is_stale = store.page_files.cached_for_all(
+    is_stale = store.cached_for_facts(
         "index-outdated", partial(_is_stale, store), date.today(), failed_tests
     )
     if is_stale:
@@ -44,6 +42,8 @@ def _is_stale(store: LessonStore) -> bool:
 
 
 def _needed_corrections(store: LessonStore) -> Iterator[Finding]:
+    from failure_lessons.store.index.update import update_index
+
     try:
         corrections = update_index(store).corrections
     except LessonsError as error:
@@ -70,32 +70,27 @@ def is_mended_by_index(store: LessonStore, finding: Finding) -> bool:
     page = store.documents.get(finding.path)
     if page is None or finding.code not in _CODES_OF_STALE_ROWS:
         return False
-    return any(finding.line - 1 in (block.find(page.page) or ()) for block in BLOCKS)
+    return finding.line - 1 in _generated_lines(page)
 
 
-def broken_tables(store: LessonStore) -> Iterator[Finding]:
-    """Find the rows that a stray pipe or a blank line breaks, on the pages that are no topics."""
-    for page in store.documents.values():
-        if page.is_topic:
-            continue
-        for table in tables(page.page):
-            for row in table.rows:
-                yield from _broken_row(page, row)
+def _generated_lines(page: Document) -> set[int]:
+    """Return the lines between our marks, counted from 0."""
+    from failure_lessons.store.index.marks import BLOCKS
+
+    lines: set[int] = set()
+    for block in BLOCKS:
+        lines.update(block.find(page.page) or ())
+    return lines
 
 
-def _broken_row(page: Document, row: Row) -> Iterator[Finding]:
-    line = row.number + 1
-    if row.stray_pipe:
-        message = r"this row has more cells than its table; write a pipe as \|"
-        yield Finding(page.path, line, "index-table", message, subject="pipe")
-    line_above = page.text.lines[row.number - 1]
-    if row.cut_off and not line_above.strip():
-        message = "a blank line cuts this row off from its table"
-        yield Finding(page.path, line, "index-table", message, subject="blank")
-
-
-def orphan_rows(store: LessonStore) -> Iterator[Finding]:
+def orphan_rows(store: LessonStore) -> list[Finding]:
     """Find the hand-written rows of the index that match no lesson and link to nothing."""
+    return store.cached_for_facts("orphan-rows", lambda: list(_orphan_rows(store)))
+
+
+def _orphan_rows(store: LessonStore) -> Iterator[Finding]:
+    from failure_lessons.store.index.columns import Column
+
     path = store.standard_path(INDEX)
     for table in store.listings:
         if table.generated:
@@ -128,12 +123,11 @@ def missing_tests(store: LessonStore) -> Iterator[Finding]:
 
 def _hand_written_tests(page: Document, directory: str) -> tuple[Reference, ...]:
     """Return the tests outside the page's lessons and our own blocks, which repeat lessons."""
-    skipped: set[int] = set()
+    from failure_lessons.store.pages.references import read_tests
+
+    skipped = _generated_lines(page)
     for lesson in page.lessons:
         skipped.update(range(lesson.layout.start, lesson.layout.end))
-    for block in BLOCKS:
-        if inside := block.find(page.page):
-            skipped.update(inside)
 
     lines = []
     for number, line in page.page.prose():

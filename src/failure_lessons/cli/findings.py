@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from failure_lessons.api import values
 from failure_lessons.cli.ci import annotation
 from failure_lessons.cli.output import say, say_json, styled
 from failure_lessons.findings import ERROR
 
 if TYPE_CHECKING:
+    from failure_lessons.api import values
     from failure_lessons.findings import Finding
 
     _AnyFinding = Finding | values.Finding
@@ -31,6 +31,8 @@ def print_findings(findings: Sequence[_AnyFinding], form: str) -> None:
 
 def _as_json(finding: _AnyFinding) -> dict[str, object]:
     """Return only the fields that the Python API has too."""
+    from failure_lessons.api import values
+
     return {field.name: getattr(finding, field.name) for field in fields(values.Finding)}
 
 

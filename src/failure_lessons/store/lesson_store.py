@@ -6,26 +6,33 @@ is slow to import, so the functions that need it import it themselves.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from failure_lessons.cache import Cache
+from failure_lessons.cache import Cache, digest
 from failure_lessons.errors import LessonsError, UnreadablePageError
 from failure_lessons.git.files import ChangedFiles, Files, StoredFiles, WorkingFiles
 from failure_lessons.names import closest, ids_matching
 from failure_lessons.store.defects import fixes_of, tests_that_failed
 from failure_lessons.store.lesson import Field, IndexNote, Lesson, Status
-from failure_lessons.store.page_files import PageFiles, size_problem
+from failure_lessons.store.page_files import (
+    PAGES_IN_MEMORY,
+    PageFiles,
+    content_digest,
+    size_problem,
+)
 from failure_lessons.store.project import Project
 
 if TYPE_CHECKING:
     from failure_lessons.store.index.table_reader import IndexTable
     from failure_lessons.store.pages.document import Document
 
-#: One command looks at most pages several times, so this many are also kept in memory.
-_PAGES_IN_MEMORY = 4096
+_Value = TypeVar("_Value")
+#: A lesson's page, and how many lessons stand above it there.
+_Place = tuple[str, int]
 
 
 class PageProblem(NamedTuple):
@@ -42,6 +49,8 @@ class ParsedPage(NamedTuple):
 
     lessons: tuple[Lesson, ...] = ()
     problem: PageProblem | None = None
+    #: A hash of its lessons' `facts`. It is empty unless it is a topic page that can be read.
+    facts_digest: bytes = b""
 
 
 @dataclass
@@ -125,6 +134,16 @@ class LessonStore:
     @cached_property
     def _parsed_pages(self) -> dict[str, ParsedPage]:
         return {path: self.parsed_page(path) for path in self.page_files.paths}
+
+    def cached_for_facts(self, kind: str, compute: Callable[[], _Value], *also: object) -> _Value:
+        """Like `PageFiles.cached_for_all`, for a value that an edit to prose cannot change.
+
+        Of the topic pages, `compute` may use only what is in each lesson's `facts`.
+        """
+        inputs = [ascii(also).encode()]
+        for path, page in self._parsed_pages.items():
+            inputs.append(page.facts_digest or self.page_files.digest_of(path))
+        return self.page_files.cache.get(kind, self.project.directory, inputs, compute)
 
     @cached_property
     def problems(self) -> dict[str, PageProblem]:
@@ -255,13 +274,15 @@ class LessonStore:
         return self.documents.get(self.standard_path(INDEX))
 
     @cached_property
-    def _index_values(self) -> dict[tuple[str, int], _IndexValues]:
-        """What the index says of each lesson, by the lesson's path and line."""
+    def _index_values(self) -> dict[_Place, _IndexValues]:
+        """What the index says of each lesson that does not say it all itself."""
         if self._pages:
             return self._read_index_values()  # a few pages must not displace the cached whole
-        return self.page_files.cached_for_all("index-values", self._read_index_values)
+        # The outer cache is for `lessons_on`: unlike the inner one, it needs no page's lessons.
+        by_facts = partial(self.cached_for_facts, "index-values-by-facts", self._read_index_values)
+        return self.page_files.cached_for_all("index-values", by_facts)
 
-    def _read_index_values(self) -> dict[tuple[str, int], _IndexValues]:
+    def _read_index_values(self) -> dict[_Place, _IndexValues]:
         """Gather the rows of each lesson. Where two rows give a value, the first one counts."""
         found: dict[tuple[str, int], _IndexValues] = {}
         for listing in self.listings:
@@ -272,7 +293,13 @@ class LessonStore:
                 values = found.setdefault((entry.lesson.path, entry.lesson.line), _IndexValues())
                 values.status = values.status or status
                 values.fields = fields | values.fields
-        return found
+
+        filling_gaps = {}
+        for place, lesson in _with_places(self.lessons_as_written):
+            given = found.get((lesson.path, lesson.line))
+            if given and _fills_a_gap(given, lesson):
+                filling_gaps[place] = given
+        return filling_gaps
 
     def _completed(self, written: Sequence[Lesson]) -> list[Lesson]:
         """Return lessons with their values from the index, and the tests that were seen to fail."""
@@ -282,8 +309,8 @@ class LessonStore:
         patches = self.files.read_all(patch_paths)
 
         lessons = []
-        for lesson in written:
-            if values := self._index_values.get((lesson.path, lesson.line)):
+        for place, lesson in _with_places(written):
+            if values := self._index_values.get(place):
                 lesson = _with_index_values(lesson, values)
             failed_tests: set[str] = set()
             for path in self._patches_to_read(lesson):
@@ -300,6 +327,19 @@ class LessonStore:
         return [fix.patch_path for fix in fixes_of(self.project, lesson)]
 
 
+def _with_places(lessons: Iterable[Lesson]) -> Iterator[tuple[_Place, Lesson]]:
+    """Yield the lessons of whole pages, each with a key that an edit to prose leaves alone."""
+    seen: Counter[str] = Counter()
+    for lesson in lessons:
+        yield (lesson.path, seen[lesson.path]), lesson
+        seen[lesson.path] += 1
+
+
+def _fills_a_gap(values: _IndexValues, lesson: Lesson) -> bool:
+    gives_status = values.status is not None and lesson.status is None
+    return gives_status or not values.fields.keys() <= lesson.fields.keys()
+
+
 def _with_index_values(lesson: Lesson, values: _IndexValues) -> Lesson:
     """Return a lesson whose gaps are filled from the index. Its own text comes first."""
     status = lesson.status
@@ -308,7 +348,7 @@ def _with_index_values(lesson: Lesson, values: _IndexValues) -> Lesson:
     return replace(lesson, status=status, fields={**values.fields, **lesson.fields})
 
 
-@lru_cache(maxsize=_PAGES_IN_MEMORY)
+@lru_cache(maxsize=PAGES_IN_MEMORY)
 def load_page(path: str, data: bytes) -> Document | str:
     """Return a page, or why it is not text that we can read. It is parsed when first used."""
     from failure_lessons.markdown.text import Text, UnreadableError, how_to_convert
@@ -322,9 +362,9 @@ def load_page(path: str, data: bytes) -> Document | str:
         return f"{error}. {how_to_convert(path)}"
 
 
-@lru_cache(maxsize=_PAGES_IN_MEMORY)
+@lru_cache(maxsize=PAGES_IN_MEMORY)
 def _cached_page(cache: Cache, path: str, data: bytes) -> ParsedPage:
-    return cache.get("page", path, [data], lambda: _parse_page(path, data))
+    return cache.get("page", path, [content_digest(data)], lambda: _parse_page(path, data))
 
 
 def _parse_page(path: str, data: bytes) -> ParsedPage:
@@ -332,9 +372,12 @@ def _parse_page(path: str, data: bytes) -> ParsedPage:
     if isinstance(document, str):
         return ParsedPage(problem=PageProblem(document))
     # The index and the test map are exempt: `lessons index` resolves the conflicts in them.
-    if document.is_topic and (damage := _find_damage(document)):
+    if not document.is_topic:
+        return ParsedPage(document.lessons)
+    if damage := _find_damage(document):
         return ParsedPage(problem=damage)
-    return ParsedPage(document.lessons)
+    facts = [ascii(lesson.facts).encode() for lesson in document.lessons]
+    return ParsedPage(document.lessons, facts_digest=digest([ascii(path).encode(), *facts]))
 
 
 def _find_damage(document: Document) -> PageProblem | None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from stat import S_ISLNK
 from typing import TypeVar
@@ -23,6 +23,8 @@ _Value = TypeVar("_Value")
 #: Returns the content of each of these paths that is a file.
 _ReadAll = Callable[[list[str]], Mapping[str, bytes]]
 
+#: One command looks at most pages several times, so this many are also kept in memory.
+PAGES_IN_MEMORY = 4096
 MAX_FILE_BYTES = 5 * 2**20
 #: The index and the test map have a line or two for every lesson, and cannot be split.
 _MAX_INDEX_BYTES = 50 * 2**20
@@ -66,9 +68,9 @@ class PageFiles:
         paths = _files_under(project.top, project.directory)
         return cls(project, paths, lambda pages: _read_from_disk(project.top, pages))
 
-    def cached(self, kind: str, path: str, compute: Callable[[], _Value]) -> _Value:
-        """Return a value that depends only on one page, computing it if that page has changed."""
-        return self.cache.get(kind, path, self._inputs(path), compute)
+    def cached(self, kind: str, path: str, compute: Callable[[], _Value], *also: object) -> _Value:
+        """Return a value that depends only on one page, and on the plain values in `also`."""
+        return self.cache.get(kind, path, [self.digest_of(path), ascii(also).encode()], compute)
 
     def cached_for_all(self, kind: str, compute: Callable[[], _Value], *also: object) -> _Value:
         """Return a value that depends only on all the pages, and on the plain values in `also`."""
@@ -78,16 +80,13 @@ class PageFiles:
     @cached_property
     def _digest(self) -> bytes:
         """A hash that changes when any page does."""
-        parts = []
-        for path in self.paths:
-            parts += self._inputs(path)
-        return digest(parts)
+        return digest(map(self.digest_of, self.paths))
 
-    def _inputs(self, path: str) -> list[bytes]:
-        """Return all that there is to know about one page."""
+    def digest_of(self, path: str) -> bytes:
+        """Return a hash of all that there is to know about one page."""
         obstacle = self.obstacles.get(path, "")
-        content = self.contents.get(path, b"")
-        return [encode(self.project.directory), encode(path), encode(obstacle), content]
+        content = content_digest(self.contents.get(path, b""))
+        return digest([encode(self.project.directory), encode(path), encode(obstacle), content])
 
     def _is_to_be_read(self, path: str) -> bool:
         """Look at a page on disk without reading it, and note what is in the way."""
@@ -106,6 +105,12 @@ class PageFiles:
         if obstacle:
             self.obstacles[path] = obstacle
         return obstacle is None
+
+
+@lru_cache(maxsize=PAGES_IN_MEMORY)
+def content_digest(data: bytes) -> bytes:
+    """Return the hash of a page's bytes, which several values in the cache depend on."""
+    return digest([data])
 
 
 def cached_while_untouched(
