@@ -5,13 +5,13 @@ import os
 from contextlib import suppress
 
 _FREE_SPACE = "Free some space and try again."
-_MEND_PERMISSIONS = "Mend its permissions, or its folder's, and try again."
+_FIX_PERMISSIONS = "Check the permissions of the file and its folder, and try again."
 _NEXT_STEPS = {
     errno.ENOSPC: _FREE_SPACE,
     errno.EDQUOT: _FREE_SPACE,
     errno.EFBIG: "Raise the limit on a file's size and try again.",
-    errno.EACCES: _MEND_PERMISSIONS,
-    errno.EPERM: _MEND_PERMISSIONS,
+    errno.EACCES: _FIX_PERMISSIONS,
+    errno.EPERM: _FIX_PERMISSIONS,
     errno.EROFS: "Run the command in a writable checkout.",
 }
 
@@ -36,7 +36,7 @@ class NoSpaceError(LessonsError):
 
 def describe(error: OSError) -> str:
     """Return one line for an error of the operating system: the cause, the file, the next step."""
-    step = next_step(error, "Mend that and try again.")
+    step = next_step(error, "Fix that and try again.")
     if not error.filename:
         return f"{error.strerror}. {step}"
     name = str(error.filename)

@@ -128,7 +128,9 @@ def _parse_toml(data: bytes, path: str) -> dict[str, Any]:
 
         raise LessonsError(f"{path} is not UTF-8 text. {how_to_convert(path)}.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise LessonsError(f"{path} is not valid TOML: {error}. Mend it and try again.") from None
+        raise LessonsError(
+            f"{path} is not valid TOML: {error}. Correct it and try again."
+        ) from None
 
 
 def _convert(table: Any, path: str) -> Settings:
@@ -139,7 +141,7 @@ def _convert(table: Any, path: str) -> Settings:
 
     problem = first_problem("settings", table)
     if problem is not None:
-        raise LessonsError(f"{path}: {problem}. Mend the setting and try again.")
+        raise LessonsError(f"{path}: {problem}")
 
     values = _plain_values(table, path)
     values["suite"] = tuple(_convert_suite(suite, path) for suite in table.get("suite", ()))

@@ -20,7 +20,7 @@ from failure_lessons.agents.hooks import call, entry, handlers
         (["Stop", "--nonsense"], "{}", "no option --nonsense"),
         (["pipeline", "--goal"], "", "--goal needs a value"),
         (["--help", "--goal"], "", "no option --help"),
-        (["Lunch"], "{}", "`Lunch` is no event"),
+        (["Lunch"], "{}", "`Lunch` is not a known event"),
         ([], "{}", "no event is named"),
         (["Stop"], "", "no JSON"),
         (["Stop"], "\0{]", "not valid JSON"),

@@ -118,7 +118,7 @@ def test_the_interview_asks_title_and_rule_first_and_the_rest_can_be_skipped(rep
     )
     assert code == 0
     assert "running the tests" in shown
-    assert "names no failure" in shown
+    assert "does not describe a failure" in shown
     found = lesson(repo)
     assert (found["rule"], found["failure_class"], section(repo, "Impact")) == (
         RULE,

@@ -111,7 +111,7 @@ def test_a_merge_keeps_the_baseline_and_lifts_no_quarantine(repo):
     start(repo, {HARBOUR: page(written(), written("A ramp left down", Related_code="`gone.py`"))})
     repo.lessons("init")
     repo.lessons("quarantine", RAMP)
-    assert "out of force" in repo.refuses("merge", BERTH, RAMP)
+    assert "superseded, quarantined or expired" in repo.refuses("merge", BERTH, RAMP)
     repo.git("reset", "--hard", "HEAD~")
     repo.lessons("merge", BERTH, RAMP)
     repo.lessons("check")

@@ -137,10 +137,10 @@ def test_bad_requests_say_why(repo):
         "": "the settings name no `exports`",
         "--topic harbour": "needs a target",
         "json --check": "json has no file to check",
-        "agents-md --check --write": "cannot go with --write",
-        "json --output ../out.json --write": "no path inside this work tree",
+        "agents-md --check --write": "cannot be used with --write",
+        "json --output ../out.json --write": "not a path inside this work tree",
         "json --output data.json --write": "data.json was not written by this export",
-        f"markdown --output {HARBOUR} --write": "among the lessons themselves",
+        f"markdown --output {HARBOUR} --write": "inside the lessons folder",
         "codex-skill --output My_Skill": "`My_Skill` cannot be a name",
     }.items():
         assert said in repo.refuses("export", *arguments.split())

@@ -66,7 +66,7 @@ def test_the_users_hook_still_runs_and_undo_puts_everything_back(learned, existi
 
     learned.lessons("init", "--hooks", "--undo")
     assert installed(learned) == before
-    assert "None of our git hooks" in learned.lessons("init", "--hooks", "--undo").out
+    assert "no git hooks to remove" in learned.lessons("init", "--hooks", "--undo").out
 
 
 def test_a_hook_that_was_switched_off_stays_off(learned):

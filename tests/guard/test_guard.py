@@ -196,4 +196,4 @@ def test_bad_input(repo):
     assert guard(repo) == []
     repo.commit("Start")
     assert "`nowhere` is not a commit" in repo.refuses("guard", "--range", "nowhere..HEAD")
-    assert "goes with --range" in repo.refuses("guard", "--expect-lesson")
+    assert "needs --range" in repo.refuses("guard", "--expect-lesson")

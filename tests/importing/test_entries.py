@@ -258,7 +258,7 @@ def test_what_is_no_lesson_is_skipped_with_its_line():
     assert "night shift" not in str(notes.entries)
     assert [(skipped.line, skipped.reason) for skipped in notes.skipped] == [
         (2, "text outside any entry"),
-        (3, '"Format" is about the file, and is no lesson'),
+        (3, '"Format" is about the file, and is not a lesson'),
         (7, "an example of the form"),
         (10, "it says that there is nothing yet"),
         (12, "a comment"),

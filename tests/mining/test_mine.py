@@ -218,7 +218,7 @@ def test_proving_survives_an_interrupt_and_tells_what_is_unguarded(repo, monkeyp
         Unguarded (1): the test that came with the fix is gone
           {load}  Fix the load
               tests/test_load.py::test_load
-          Next: Restore it, or name its successor:
+          Next: Restore it, or name the test that replaced it:
           `lessons verify --fix {load} --test ID`.
 
         Unguarded (1): the test is skipped here

@@ -135,7 +135,7 @@ RULES = {
     "followed, but the fix commit shows no bug": (
         evidence(attempt(FOLLOWED, RED), at_fix=GREEN),
         "defect-stale",
-        "fails otherwise",
+        "fails in a different way",
     ),
     # The run with the fix.
     "an unknown test": (evidence(first_run=run(BUG, MISSING)), "test-missing", B),
@@ -209,7 +209,7 @@ RULES = {
     "another failure than the recorded one": (
         evidence(attempt(PATCH, run(OTHER)), stored=stored(BUG), fix_trees=None),
         "defect-stale",
-        "fails otherwise: KeyError",
+        "fails in a different way: KeyError",
     ),
     "a person's patch": (
         evidence(attempt(PATCH, run(TYPE_ERROR)), stored=Defect(b"patch")),
@@ -295,7 +295,7 @@ RULES = {
     "a hang near a normal run": (
         evidence(replace(HUNG, with_fix=run(seconds=20))),
         "timeout",
-        "too near",
+        "too close",
     ),
     "the project's own timeout must repeat": (
         evidence(attempt(REVERT, run(HANG, seconds=5)), repeated=GREEN),

@@ -150,7 +150,7 @@ def test_a_changed_test_that_cannot_run_at_the_fix_is_judged_as_it_was_there(lea
         "Use it", {TESTS: GOOD_TESTS.replace("mean([])", "__import__('maths').mean([])")}
     )
     assert how(learned.verify()) == "proven fix original-tests"
-    assert "no proof for today" in learned.lessons("verify", "--strict", code=1).out
+    assert "does not prove today" in learned.lessons("verify", "--strict", code=1).out
 
 
 def test_a_later_test_that_cannot_run_at_the_fix_is_test_changed(learned):

@@ -90,7 +90,9 @@ def test_another_commit_is_judged_with_its_own_lessons(learned):
     learned.git("switch", "-qc", "empty", "HEAD~2")
     assert not (learned.path / TOPIC).exists()
     assert verdict(learned.verify("--commit", "main")) == "proven head"
-    assert "no --record" in learned.refuses("verify", "--commit", "main", "--record")
+    assert "cannot be used with --record" in learned.refuses(
+        "verify", "--commit", "main", "--record"
+    )
 
 
 @pytest.mark.parametrize("first_push", [False, True])

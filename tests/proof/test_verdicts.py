@@ -96,7 +96,7 @@ def test_the_work_tree_is_proven_before_it_is_committed(repo):
 def test_otherwise_head_is_judged_and_a_dirty_tree_is_mentioned(repo):
     commit = fixed(repo)
     repo.write({"stats.py": "broken("})
-    assert "Judged HEAD" in repo.lessons("verify", "--fix", commit).err
+    assert "Checked HEAD" in repo.lessons("verify", "--fix", commit).err
     assert repo.read("stats.py") == "broken("
 
 

@@ -113,7 +113,7 @@ def test_a_hand_written_rule_shares_the_fate_of_its_lesson(repo):
     (line,) = reply.out.splitlines()[1:]
     assert "Oil keypads" in line and "a1b2" not in line.lower()
     assert "Left out 3 sensitive lessons." in reply.err
-    assert "it is about FL-002, which is no longer in force" in reply.err
+    assert "it is about FL-002, which is no longer active" in reply.err
     for_agents = Lessons(repo.path, sensitive=False).recall("keypads")
     assert len(for_agents.results) == 1 and "a1b2" not in for_agents.text.lower()
     assert found(repo, "punch") == []

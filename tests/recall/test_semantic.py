@@ -25,7 +25,7 @@ def ids(repo, *args):
 def test_a_missing_extra_is_one_line(repo, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert "`semantic` extra" in repo.refuses("recall", "--semantic", "berth")
-    assert "goes with --semantic" in repo.refuses("recall", "--model", "x", "berth")
+    assert "needs --semantic" in repo.refuses("recall", "--model", "x", "berth")
 
 
 def test_the_real_model_finds_a_lesson_with_no_word_in_common(repo, tmp_path, monkeypatch):
@@ -59,4 +59,4 @@ def test_the_real_model_finds_a_lesson_with_no_word_in_common(repo, tmp_path, mo
     assert "no folder" in repo.refuses("recall", "--semantic", "--model", "./gone", "berth")
     assert "tokenizer.json" in repo.refuses("recall", "--semantic", "--model", ".", "berth")
     (folder / "onnx/model_quantized.onnx").write_text("half a download")
-    assert "no embedding model" in repo.refuses("recall", *semantic, "berth")
+    assert "cannot be run as an embedding model" in repo.refuses("recall", *semantic, "berth")

@@ -212,7 +212,7 @@ def test_the_page_goes_nowhere_that_it_would_do_harm(repo):
     (repo.path / "Failure-lessons/notes.md").symlink_to("../notes.md")
 
     for named in (HARBOUR, "alias.html", "notes.md", "Failure-lessons/new.md"):
-        assert "a file of the lessons" in repo.refuses("report", "--html", named)
+        assert "the lessons use that path" in repo.refuses("report", "--html", named)
     assert "names a folder" in repo.refuses("report", "--html", "out/")
     assert "cannot be written" in repo.refuses("report", "--html", "notes.md/page.html")
     assert "would both print" in repo.refuses("report", "--html", "-", "--json")

@@ -203,7 +203,7 @@ def test_a_dist_folder_is_built_again_even_if_it_is_older_than_the_fix(repo):
     ("settings", "said"),
     [
         (suite(cwd="../x"), "a folder inside the project"),
-        (suite(comand="x"), "did you mean `command`"),
+        (suite(comand="x"), "unknown key `comand` in `suite.0`. Did you mean `command`?"),
         (suite(format="tapp"), "must be one of: junit, tap"),
         ("[suite]\n", "[[suite]]"),
     ],

@@ -29,7 +29,7 @@ def test_every_file_damaged_in_every_way(learned):
         for file, data in whole.items():
             file.write_bytes(damage(data))
         assert results(learned) == expected, name
-        assert "is damaged. Mend it or delete it." in learned.refuses("review", "keyerror")
+        assert "is damaged. Repair it or delete it." in learned.refuses("review", "keyerror")
         learned.lessons("audit")
     learned.lessons("edit", ID, "--set", "Impact=Reports crashed.")
     assert learned.status == ""

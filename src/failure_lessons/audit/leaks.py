@@ -52,4 +52,4 @@ def _quotes_rule(text: str, lesson: Lesson) -> bool:
 def _message(lesson: Lesson) -> str:
     if lesson.sensitive:
         return f"this export still holds {lesson.id}, which is sensitive"
-    return f"this export still holds {lesson.id}, which is out of force"
+    return f"this export still holds {lesson.id}, which is superseded, quarantined or expired"

@@ -26,7 +26,7 @@ def overlapping_rules(store: LessonStore) -> Iterator[AuditFinding]:
     word_sets = [words(lesson.rule or "") for lesson in lessons]
     for lesson, earlier in similar_pairs(lessons, word_sets, _OVERLAP_SIMILARITY):
         line = lesson.line_of(Section.RULE)
-        message = f"its rule says much the same as that of {earlier.id}"
+        message = f"its rule says nearly the same as the rule of {earlier.id}"
         command = ["lessons", "merge", earlier.id, lesson.id]
         yield AuditFinding.on(lesson, line, "rules-overlap", message, command)
 
@@ -58,11 +58,11 @@ def recurrences(store: LessonStore) -> Iterator[AuditFinding]:
             continue
         line = lesson.line_of(Field.RECURRED)
         if lesson.status is not Status.RESOLVED:
-            message = f"it recurred on {_latest(lesson.recurrences)}, and awaits a new fix"
+            message = f"it recurred on {_latest(lesson.recurrences)}, and needs a new fix"
             command = ["lessons", "learn", "REV", "--update", lesson.id]
             yield AuditFinding.on(lesson, line, "recurred", message, command)
         elif days := _recurrences_under_present_rule(store, lesson):
-            message = f"it recurred on {_latest(days)}, under the rule as it still reads"
+            message = f"it recurred on {_latest(days)}, and its rule has not changed since"
             command = ["lessons", "edit", lesson.id, "--set", "Prevention rule=..."]
             yield AuditFinding.on(lesson, line, "recurred", message, command)
 

@@ -62,7 +62,7 @@ def _unproven(store: LessonStore, lesson: Lesson) -> Iterator[AuditFinding]:
         code = "proof-missing"
         if lesson.status is Status.RESOLVED:
             code = "resolved-vacuous"
-        message = f"its proof is {proof.verdict}, so the test must be mended"
+        message = f"its proof is {proof.verdict}, so the test must be fixed"
         yield _on_proof(lesson, code, message, _verify_command(lesson))
     elif not (proof.reason and lesson.accepts(proof.reason)):
         command = _command_to_prove(store, lesson, proof.reason)

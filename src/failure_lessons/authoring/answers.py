@@ -38,7 +38,7 @@ MAX_TITLE = 200
 MAX_ANSWERS_BYTES = 2**20
 
 _NOT_SET_BY_HAND = {
-    Field.ID: "an ID is fixed when its lesson is created",
+    Field.ID: "a lesson's ID cannot be changed",
     Field.PROOF: "the proof comes from `lessons verify --record`",
     Field.DETECTOR: "a detector is proven and stored by `lessons link ID --detector PATTERN`",
     Field.FIX_COMMIT: "the fix is set by `lessons link ID --fix REV`",
@@ -175,7 +175,7 @@ def from_json(data: bytes, name: str) -> Answers:
         raise LessonsError(f"{name} is over the limit of 1 MB. Shorten the answers.")
     parsed = parse_json(data, name)
     if problem := first_problem("answers", parsed):
-        raise LessonsError(f"{name}: {problem}. Mend the answers and try again.")
+        raise LessonsError(f"{name}: {problem}")
     tests = parsed.pop("tests", ())
     sections = parsed.pop("sections", {})
     pairs = [*sections.items(), *parsed.items()]
@@ -189,7 +189,9 @@ def parse_json(data: bytes, name: str) -> Any:
     except UnreadableError as error:
         raise LessonsError(f"{name} cannot be read: {error}. {how_to_convert(name)}.") from None
     except (ValueError, RecursionError) as error:
-        raise LessonsError(f"{name} is not valid JSON: {error}. Mend it and try again.") from None
+        raise LessonsError(
+            f"{name} is not valid JSON: {error}. Correct it and try again."
+        ) from None
 
 
 def _object_with_unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -229,7 +231,7 @@ def _checked_text(name: str, text: str) -> str:
 def _problem_with(name: str, text: str) -> str | None:
     quoted = f"`{text[:60]}`"
     if name == TITLE and (is_ticket(text) or not slug(text)):
-        return f"the title {quoted} names no failure. Say what went wrong."
+        return f"the title {quoted} does not describe a failure. Say what went wrong."
     if name == TITLE and len(text) > MAX_TITLE:
         return f"the title is over {MAX_TITLE} characters. Shorten it."
     if name == TOPIC and (_LOOKS_LIKE_A_PATH.search(text) or not slug(text)):
@@ -237,9 +239,7 @@ def _problem_with(name: str, text: str) -> str | None:
     if name == Section.STATUS and not read_status(text):
         return f"{quoted} is not a clear status. Use one of: {', '.join(Status)}."
     if name == Field.CONFIDENCE and not read_confidence(text):
-        return f"{quoted} is no confidence. Use one of: {', '.join(Confidence)}."
+        return f"{quoted} is not a confidence level. Use one of: {', '.join(Confidence)}."
     if name in (Field.ACCEPTED, Field.EXPIRES):
-        violation = first_problem("lesson", {name: text})
-        if violation:
-            return f"{violation}. Give it in that form."
+        return first_problem("lesson", {name: text}, "Give it in that form.")
     return None

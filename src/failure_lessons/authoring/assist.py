@@ -60,7 +60,7 @@ _MAX_OBJECTS_TRIED = 200
 #: What would make a line a heading, a quote or a list item.
 _BLOCK_MARKS = re.compile(r"^(?:(?:#+|>+|[-+*]|\d+[.)]) +)+")
 _STATED_CONFIDENCE = re.compile(rf"(?i)^(?:[`*_]*(?:{'|'.join(Confidence)})[`*_]*[.:][`*_]* *)+")
-_NEXT_STEP = "Mend the command, or learn without --assist."
+_NEXT_STEP = "Check the command, or run without --assist."
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,7 @@ def _run(project: Project, command: str, prompt: str) -> str:
     )
     if finished.timed_out:
         raise LessonsError(
-            f"the --assist command did not finish in {seconds:g} s. Raise --timeout, or learn "
+            f"the --assist command did not finish in {seconds:g} s. Raise --timeout, or run "
             "without --assist."
         )
     if finished.code != 0:

@@ -77,7 +77,7 @@ def _with_new_pattern(
     page: Document, group: Heading, title: str, parts: Mapping[str, str]
 ) -> Document:
     if EXPOSED not in parts:
-        raise LessonsError("a new pattern must have exposed something. Say what, with --exposed.")
+        raise LessonsError("a new pattern needs --exposed. Say what problem it revealed.")
     all_parts = dict.fromkeys([EXPOSED, USE_WHEN, FALSE_CONFIDENCE], NOT_RECORDED)
     all_parts.update(parts)
     lines = [_heading_line(group.level + 1, literal(title)), ""]

@@ -156,7 +156,9 @@ def with_new_lessons(
         lines_by_id[lesson.id] = rendered.text.lines
     new_page = insert_lessons(page, lines_by_id)
     if _sorted_ids(new_page.lessons) != sorted([*_sorted_ids(page.lessons), *lines_by_id]):
-        raise LessonsError(f"a new lesson cannot be told apart in {path}. Pass another --topic.")
+        raise LessonsError(
+            f"a lesson added to {path} would not be read back. Pass another --topic."
+        )
     return new_page
 
 
@@ -253,7 +255,9 @@ def _render(
     )
     page = Document(path, Text(text))
     if len(page.lessons) != 1:
-        raise LessonsError("the template lesson.md.j2 does not give one lesson. Mend or remove it.")
+        raise LessonsError(
+            "the template lesson.md.j2 must give exactly one lesson. Correct or remove it."
+        )
 
     # What a project's own template leaves out is added, so that no answer is lost.
     (lesson,) = page.lessons

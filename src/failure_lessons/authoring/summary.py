@@ -133,7 +133,7 @@ def _gaps_in_evidence(evidence: FixEvidence, lesson: Lesson | None) -> list[str]
 
 def _how_to_finish(draft: LessonDraft) -> str:
     if draft.model_drafted.values and not draft.id:
-        return "A model drafted the judgement. A dry run keeps no draft."
+        return "A model drafted the answers. A dry run keeps no draft."
     if draft.model_drafted.values or draft.rule or draft.lesson:
         return f"Nobody has approved the model's draft. Read it with `lessons review {draft.id}`."
     if not draft.id:  # a dry run stores no draft

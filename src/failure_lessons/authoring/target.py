@@ -176,7 +176,7 @@ def _require_fix_of(lesson: Lesson, store: LessonStore, latest_fix: Fix) -> None
     step = f"Name the fix: `lessons learn REV --update {lesson.id}`."
     owners = lessons_ending_at(store, latest_fix, latest_fix.tip)
     if owners and lesson not in owners:
-        raise LessonsError(f"the latest fix, {latest_fix.label}, is that of {owners[0].id}. {step}")
+        raise LessonsError(f"the latest fix, {latest_fix.label}, belongs to {owners[0].id}. {step}")
     if not is_reopened(lesson):
         return
     git = store.project.repo.git

@@ -120,7 +120,7 @@ def _read_entries(store: LessonStore) -> list[BaselineEntry]:
         entries = msgspec.convert(json.loads(data)["findings"], list[BaselineEntry])
     except (ValueError, LookupError, TypeError, msgspec.ValidationError):
         raise LessonsError(
-            f"{path} is damaged. Restore it, or record it anew with `lessons init --baseline`."
+            f"{path} is damaged. Restore it, or record it again with `lessons init --baseline`."
         ) from None
     return _follow_lessons(entries, store.lessons)
 

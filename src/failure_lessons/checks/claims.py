@@ -50,7 +50,7 @@ def resolved_without_test(store: LessonStore) -> Iterator[Finding]:
         line = lesson.line_of(Section.STATUS)
         proof = lesson.proof
         if proof and proof.verdict in (Verdict.VACUOUS, Verdict.FAILING):
-            step = "mend the test, or change the status"
+            step = "fix the test, or change the status"
             message = f"Resolved, but its proof is {proof.verdict}; {step}"
             yield Finding.on(lesson, line, "resolved-vacuous", message)
         elif not lesson.tests:

@@ -32,5 +32,5 @@ def _findings_on(store: LessonStore, lesson: Lesson) -> Iterator[Finding]:
     for detector in lesson.detectors:
         if damage := damage_to(store, lesson, detector):
             shown = on_one_line(detector.pattern)[:_LONGEST_SHOWN]
-            message = f"the detector `{shown}` {damage}; mend it, or delete it and {step}"
+            message = f"the detector `{shown}` {damage}; correct it, or delete it and {step}"
             yield Finding.on(lesson, line, _BAD_DETECTOR, message, shown)

@@ -70,7 +70,7 @@ def dead_links(store: LessonStore) -> Iterator[Finding]:
                 continue  # it leaves the repository, or leads to its top
             elif not exists(link.path):
                 if (line, link.path) not in checked_elsewhere:
-                    message = f"the link to {link.target} leads nowhere"
+                    message = f"the link to {link.target} is broken"
                     yield Finding(path, line, "dead-link", message, subject=link.target)
             elif anchors.is_dead(link):
                 message = f"{link.path} has no heading #{link.anchor}"
@@ -98,7 +98,7 @@ def _linked_code_and_tests(page: Document) -> set[tuple[int, str]]:
 
 
 def _file_url(path: str, line: int, link: Link) -> Finding:
-    message = "a file: link works on one machine only; `lessons check --fix` may mend it"
+    message = "a file: link works on one machine only; `lessons check --fix` may repair it"
     file_name = link.target.rpartition("/")[2]  # its folders may name a person
     return Finding(path, line, "dead-link", message, subject=file_name)
 
@@ -112,7 +112,7 @@ def unused_patches(store: LessonStore) -> Iterator[Finding]:
         for fix in fixes_of(store.project, lesson):
             used.add(fix.patch_path)
     folder = f"{store.project.directory}/defects/"
-    message = "no lesson puts this defect back; run `lessons check --fix`, or delete it"
+    message = "no lesson uses this patch; run `lessons check --fix`, or delete it"
     for path in store.paths:
         if path.startswith(folder) and path.endswith(".patch") and path not in used:
             yield Finding(path, 1, "unused-defect", message)

@@ -37,7 +37,7 @@ def _unreadable_parts(page: Document) -> Iterator[Finding]:
         yield Finding(page.path, line, "unclosed-block", "this fence or comment never closes")
     if page.is_topic:
         if _is_empty(page):
-            yield Finding(page.path, 1, "empty-file", "holds nothing; write a lesson or delete it")
+            yield Finding(page.path, 1, "empty-file", "is empty; write a lesson or delete it")
         if unread := unread_lesson(page):
             message = f"this looks like a lesson, but {unread.cause}"
             yield Finding(page.path, unread.line, "unreadable", message)

@@ -57,7 +57,7 @@ def _require_known_codes(codes: Iterable[str]) -> None:
         if code not in _DEFAULT_SEVERITIES:
             step = did_you_mean(code, _DEFAULT_SEVERITIES, otherwise="Remove it.")
             raise LessonsError(
-                f"the `severity` setting names `{code}`, which is no finding code. {step}"
+                f"the `severity` setting names `{code}`, which is not a finding code. {step}"
             )
 
 

@@ -17,7 +17,7 @@ def print_linked_detectors(linked: LinkedDetectors, as_json: bool) -> None:
     if not as_json:
         print_proven(linked.proven)
     if linked.proven and not lesson.in_force:
-        note(f"{lesson.id} is out of force, so `guard` does not run its detectors.")
+        note(f"{lesson.id} is superseded, quarantined or expired, so `guard` skips its detectors.")
     print_saved(linked.saved, as_json, detectors=list(map(asdict, lesson.detectors)))
 
 

@@ -65,7 +65,7 @@ def print_handed_over(draft: LessonDraft, file: Path, as_json: bool) -> None:
         say_json({"lessons": [], "drafts": [], "report": {}, "next": command})
         return
     say("The git directory is read-only here, so nothing was proven or committed.")
-    say(f'"{draft.title}" is kept as a draft. Outside the sandbox, this takes it in for review:')
+    say(f'"{draft.title}" is kept as a draft. Outside the sandbox, import it for review with:')
     say(f"  {command}")
 
 
@@ -82,7 +82,7 @@ def print_approved(approved: Approved, as_json: bool) -> None:
     if lesson.rule and not lesson.enforced:
         say(
             f"{lesson.id} is {lesson.status}, so its rule is not enforced. Prove a fix with "
-            f"`lessons link {lesson.id} --fix REV`, or vouch for it with "
+            f"`lessons link {lesson.id} --fix REV`, or, if you are sure, run "
             f"`lessons edit {lesson.id} --set Confidence=Confirmed --set Status=Resolved`."
         )
 

@@ -190,8 +190,8 @@ def run(arguments: list[str]) -> int:
         if isinstance(error, OSError) and error.strerror:
             _print_error(describe(error), error)
             return _EXIT_BAD_INPUT
-        next_step = "Set LESSONS_DEBUG=1 for a traceback, and report it."
-        _print_error(f"this is our bug: {error!r}. {next_step}", error)
+        next_step = "This is a bug. Set LESSONS_DEBUG=1 for a traceback, and report it."
+        _print_error(f"internal error: {error!r}. {next_step}", error)
         return _EXIT_OUR_BUG
 
 

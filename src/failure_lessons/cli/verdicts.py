@@ -81,7 +81,7 @@ def remarks(result: Result) -> Iterator[str]:
     if result.fixes > 1:
         yield f"The defect of each of its {result.fixes} fixes was put back by itself."
         if result.at is ProofSite.FIX:
-            yield "One went back only at its fix commit, which is no proof for today's code."
+            yield "One went back only at its fix commit, which does not prove today's code."
     elif result.method:
         yield f"The defect was put back {result.method.phrase}."
     headlines = dict.fromkeys(row.failure.headline for row in result.red if row.failure)

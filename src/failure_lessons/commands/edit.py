@@ -25,7 +25,9 @@ def edit(project: Project, name: str, answers: Answers, mode: Mode) -> Saved:
     """Give a lesson's title, sections or fields the text in `answers`."""
     lesson = LessonStore.on_disk(project).find(name)
     if answers.topic:
-        raise LessonsError("`edit` does not move a lesson. Move it by hand; then `lessons index`.")
+        raise LessonsError(
+            "`edit` does not move a lesson. Move it by hand, then run `lessons index`."
+        )
     return save_edit(project, LessonDraft("", lesson.title, answers, lesson=lesson.id), mode)
 
 
@@ -35,7 +37,7 @@ def edit_in_editor(project: Project, name: str, editor: Callable[[str], str], mo
     draft = _draft_to_open(store, store.find(name))
     text = editor(f"{draft.text}\n").rstrip("\r\n")
     if not text.strip():
-        raise LessonsError("the editor left the lesson empty, so nothing was changed.")
+        raise LessonsError("the edited lesson is empty, so nothing was changed. Edit it again.")
     return save_edit(project, replace(draft, text=text), mode)
 
 

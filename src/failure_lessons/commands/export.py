@@ -108,9 +108,11 @@ def _output_path(project: Project, typed: str) -> str:
     file = project.top / project.cwd / typed.replace("\0", "")
     path = path_inside(project.top, file) or real_path_inside(project.top, file)
     if path is None or path == "." or typed == "-" or ".git" in path.lower().split("/"):
-        raise LessonsError(f"--output {typed} is no path inside this work tree. Give one that is.")
+        raise LessonsError(
+            f"--output {typed} is not a path inside this work tree. Give one that is."
+        )
     if real_path_inside(project.top / project.directory, project.top / path) is not None:
-        raise LessonsError(f"--output {typed} is among the lessons themselves. Give another path.")
+        raise LessonsError(f"--output {typed} is inside the lessons folder. Give another path.")
     return path
 
 

@@ -99,7 +99,7 @@ class GitHooks:
         directory = self._project.directory
         if merge_driver.has_another_driver(self._repo, directory):
             self._report.notes.append(
-                f"Your git attributes say how {directory}/ is merged, so our driver is left out."
+                f"Your git attributes say how {directory}/ is merged, so no driver was added."
             )
             return
         self._report.merge_driver = True
@@ -115,8 +115,8 @@ class GitHooks:
                     script.restore_name(hook)
             elif script.has_outdated_line(hook, self._command) and not self._is_generated(hook):
                 self._report.notes.append(
-                    f"Our line in {self._shown(hook)} is from an earlier version, and refuses "
-                    "every commit where lessons is not installed. To replace it, run "
+                    f"The lessons line in {self._shown(hook)} is from an earlier version, and "
+                    "refuses every commit where lessons is not installed. To replace it, run "
                     "`lessons init --hooks --undo`, then `lessons init --hooks`."
                 )
 

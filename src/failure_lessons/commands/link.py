@@ -218,7 +218,9 @@ def _require_usable(runner: TestRunner, patch: bytes) -> None:
             raise LessonsError(
                 "the patch is not UTF-8 text. Write it with `git diff --output=FILE`."
             ) from None
-        raise LessonsError(f"the patch is refused: {error}. Give a diff of source alone.") from None
+        raise LessonsError(
+            f"the patch is refused: {error}. Give a diff of source files only."
+        ) from None
     if private := proof_record.private_content(runner, defect):
         raise LessonsError(f"the patch is refused: it holds {private}. Give one without it.")
     if not still_applies(runner.trees, patch):

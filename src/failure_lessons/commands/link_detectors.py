@@ -159,7 +159,7 @@ def _require_storable(pattern: str) -> None:
 def _matches_the_fix(match: Node) -> LessonsError:
     return LessonsError(
         f"the pattern also matches the fixed code, {_quoted(match.text)} at "
-        f"{match.file.path}:{match.line}. Narrow it to what the fix took away."
+        f"{match.file.path}:{match.line}. Narrow it to what the fix removed."
     )
 
 
@@ -169,9 +169,9 @@ def _misses_the_defect(lesson: Lesson, pattern: str, trials: Sequence[Trial]) ->
             match = trial.untouched[0]
             return LessonsError(
                 f"the pattern matches only code that is still there after the fix, such as "
-                f"{match.file.path}:{match.line}. Write it for what the fix took away."
+                f"{match.file.path}:{match.line}. Write it for what the fix removed."
             )
-    step = "Write it for the code that the fix took away"
+    step = "Write it for the code that the fix removed"
     if "$" not in pattern:
         step += ", in single quotes so that the shell keeps each `$X`"
     return LessonsError(f"the pattern {_quoted(pattern)} misses the defect of {lesson.id}. {step}.")

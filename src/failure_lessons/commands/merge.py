@@ -47,6 +47,6 @@ def _require_mergeable(kept: Lesson, other: Lesson) -> None:
     if kept.in_force:
         out_of_force = other
     raise LessonsError(
-        f"{out_of_force.id} is out of force, and the other is not. "
-        "Put it back in force first, or use `lessons supersede`."
+        f"{out_of_force.id} is superseded, quarantined or expired, and the other is not. "
+        "Make it active again first, or use `lessons supersede`."
     )

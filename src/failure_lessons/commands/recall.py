@@ -157,7 +157,7 @@ def _meanings(index: SearchIndex, semantic: Semantic | None) -> Meanings | None:
     if not all(map(find_spec, _SEMANTIC_LIBRARIES)):
         raise LessonsError(
             "recall by meaning needs the `semantic` extra. "
-            "In our checkout, run `pip install '.[semantic]'`."
+            "In a checkout of failure-lessons, run `pip install '.[semantic]'`."
         )
     from failure_lessons.recall.meaning import Meanings
 

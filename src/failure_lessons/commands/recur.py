@@ -16,7 +16,7 @@ from failure_lessons.store.transaction import Mode, Saved
 def recur(project: Project, name: str, day: date, account: str, mode: Mode) -> Saved:
     """Add a recurrence to a lesson and to the log. `account` says what happened this time."""
     if day > date.today():
-        raise LessonsError(f"{day} has not come yet. Give the day on which it happened.")
+        raise LessonsError(f"{day} is in the future. Give the day on which it happened.")
     with transaction(project, mode) as tx:
         lesson = tx.store.find(name)
         if lesson.superseded:

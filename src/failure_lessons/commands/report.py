@@ -21,7 +21,7 @@ def report(project: Project, destination: Path | None) -> HtmlReport:
     store.require_readable()
     if destination is not None and _is_file_of_lessons(store, destination):
         raise LessonsError(
-            f"the page cannot go to {destination.name}, which would be a file of the lessons. "
+            f"the page cannot go to {destination.name}, since the lessons use that path. "
             "Name another, such as lessons.html."
         )
     return render_report(store)

@@ -59,7 +59,7 @@ def siblings_of_lesson(project: Project, name: str, limit: int = LIMIT) -> tuple
     fixes = [fix for fix in fixes_of(project, lesson) if is_linked(fix, store.files)]
     if not fixes and not lesson.detectors:
         raise LessonsError(
-            f"{lesson.id} has no fix to go by. Link one with `lessons link {lesson.id} --fix REV`."
+            f"{lesson.id} has no linked fix. Link one with `lessons link {lesson.id} --fix REV`."
         )
     pairs: list[FilePair] = []
     for fix in fixes:

@@ -42,7 +42,7 @@ def _require_valid_successor(old: Lesson, new: Lesson) -> None:
     if new.superseded:
         raise LessonsError(f"{new.id} is itself superseded. Name the lesson that replaced it.")
     if not new.in_force:
-        raise LessonsError(f"{new.id} is quarantined or expired. Put it back in force first.")
+        raise LessonsError(f"{new.id} is quarantined or expired. Make it active again first.")
 
 
 def _set_status(tx: Transaction, old: Lesson, new: Lesson, reason: str) -> None:

@@ -144,7 +144,7 @@ def _picked_fix(project: Project, revisions: Sequence[str]) -> Fix:
         if len(commit.parents) != 1:
             raise LessonsError(
                 f"`{revision}` is a merge or has no parent here, so `+` cannot join it. "
-                "Name the commits that it stands for."
+                "Name its own commits instead."
             )
         if commit not in commits:
             older = []
@@ -235,7 +235,7 @@ def _fix_of_range(project: Project, base: str | None, tip: str) -> Fix | None:
     """Return the commits after `base` up to `tip`; None if they change only the lessons."""
     if base is None:
         raise LessonsError(
-            "the fix shares no history with its base. Fetch more (`git fetch --unshallow`), "
+            "the fix shares no history with its base branch. Fetch more (`git fetch --unshallow`), "
             "or name a commit or a range."
         )
     in_range = history.commits(project.repo.git, f"{base}..{tip}")

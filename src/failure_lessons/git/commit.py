@@ -57,7 +57,7 @@ def unstage(repo: Repository, paths: Collection[str]) -> None:
     reply = locks.call(repo, "reset", "--quiet", "--", *literal(staged))
     if not reply.ok:
         raise GitError(
-            f"an interrupted commit cannot be taken back: {_cause(reply)}. Mend that and try again."
+            f"an interrupted commit cannot be undone: {_cause(reply)}. Fix that and try again."
         )
 
 

@@ -109,7 +109,7 @@ class GitResult(NamedTuple):
 
     def error(self, command: str) -> GitError:
         """Return the error to raise for this failure of ``git <command>``."""
-        return GitError(f"git {command} failed: {self.complaint}. Mend that and try again.")
+        return GitError(f"git {command} failed: {self.complaint}. Fix that and try again.")
 
 
 class Git(NamedTuple):

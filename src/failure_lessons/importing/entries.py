@@ -162,7 +162,7 @@ class _Reader:
             self.notes.skip(line, "an example of the form")
             self._read_after_ruler(node, groups)
         elif is_about_the_file(text):
-            self.notes.skip(line, f'"{plain(text)}" is about the file, and is no lesson')
+            self.notes.skip(line, f'"{plain(text)}" is about the file, and is not a lesson')
             self._read_after_ruler(node, groups)
         elif reason := self._reason_to_skip(node, habit):
             self.notes.skip(line, reason)

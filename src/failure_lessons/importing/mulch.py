@@ -38,7 +38,7 @@ def read_records(path: str, lines: Sequence[str]) -> Notes:
 
 def _reason_to_skip(record: object) -> str | None:
     if not isinstance(record, dict) or not isinstance(record.get("type"), str):
-        return "it is no record of mulch, as it has no type"
+        return "it has no type, so it is not a mulch record"
     kind = record["type"]
     if kind not in _SECTIONS:
         return f"its type is `{kind[:40]}`; only a failure or a convention is a lesson"

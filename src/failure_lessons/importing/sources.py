@@ -158,7 +158,7 @@ def _read_text(file: Path, path: str) -> Text:
             raise _UnreadableError(problem)
         lines = Text.decode(data).lines
     except OSError as error:
-        raise _UnreadableError(f"it cannot be opened ({error.strerror}). Mend that") from None
+        raise _UnreadableError(f"it cannot be opened ({error.strerror}). Fix that") from None
     except UnreadableError as error:
         raise _UnreadableError(f"{error}. {how_to_convert(path)}") from None
     # Text that was copied from a terminal or a web page has colour codes and no-break spaces.

@@ -36,7 +36,7 @@ def how_to_convert(path: str) -> str:
     file = shlex.quote(path)
     new = shlex.quote(f"{path}.new")
     return (
-        "Mend that line, or convert the file: "
+        "Correct that line, or convert the file: "
         f"`iconv -f UTF-16 -t UTF-8 {file} > {new} && mv {new} {file}`, "
         "with the encoding that it was saved in (such as WINDOWS-1252) after -f"
     )

@@ -47,11 +47,11 @@ _EXCUSE = "If no test can show the bug, say why in a commit trailer: `No-Test: R
 _ADVICE: dict[Topic, _Advice] = {
     ProofSite.FIX: _Advice(
         lesson=f"To prove it at HEAD, supply a patch that brings the bug back: {_LINK_DEFECT}.",
-        fix="The fix no longer reverts at HEAD. To prove it there, learn it, and give a patch that "
-        "brings the bug back to `lessons link --defect`.",
+        fix="The fix no longer reverts at HEAD. To prove it there, run `lessons learn`, and give a "
+        "patch that brings the bug back to `lessons link --defect`.",
         gated="Later commits rewrote the fix. Squash them into it, so that it can be taken out.",
     ),
-    ProofSite.HEAD: _Advice(gated="Make a test fail without each of the unguarded parts."),
+    ProofSite.HEAD: _Advice(gated="For each unguarded part, add a test that fails without it."),
     Verdict.VACUOUS: _Advice(
         lesson="Make a test fail on the bug, commit it, and run `lessons verify {id} --record`; "
         "for a new test, `lessons link {id} --test ID`.",
@@ -62,11 +62,11 @@ _ADVICE: dict[Topic, _Advice] = {
         uncommitted="Make a test fail on the bug itself, by giving it the input that went wrong.",
     ),
     Verdict.FAILING: _Advice(
-        lesson="The bug may be back. Mend the code or the test, and commit.",
-        gated="Mend the code or the test.",
-        uncommitted="A test fails even with the fix. Mend the code or the test.",
+        lesson="The bug may be back. Fix the code or the test, and commit.",
+        gated="Fix the code or the test.",
+        uncommitted="A test fails even with the fix. Fix the code or the test.",
     ),
-    Reason.BAD_DEFECT: _Advice(f"Replace it with a patch to source alone: {_LINK_DEFECT}."),
+    Reason.BAD_DEFECT: _Advice(f"Give a patch that changes only source files: {_LINK_DEFECT}."),
     Reason.DEFECT_STALE: _Advice(
         lesson=f"Run `lessons learn` on the fix again, or {_LINK_DEFECT}.",
         fix="Name the fix's commits again as a range.",
@@ -74,7 +74,7 @@ _ADVICE: dict[Topic, _Advice] = {
     Reason.EMPTY_REVERT: _Advice(
         "Name the commits that hold the fix as a range, or list its files under `source` in "
         ".lessons.toml.",
-        uncommitted="The change holds no source to take out. If the fix is committed, commit its "
+        uncommitted="The change has no source to take out. If the fix is committed, commit its "
         "test too, and run `lessons verify --fix REV --test ID`. If it is among the changed files, "
         "list those under `source` in .lessons.toml.",
         gated="If its files are a part of the program, list them under `source` in .lessons.toml.",
@@ -85,7 +85,7 @@ _ADVICE: dict[Topic, _Advice] = {
     ),
     Reason.FLAKY: _Advice("Make the test give the same result on every run."),
     Reason.IMPORT_ONLY: _Advice(
-        "That shows only that a new name exists. Test through code that was there before the fix."
+        "The test only shows that a new name exists. Make it call code that existed before the fix."
     ),
     Reason.NO_HISTORY: _Advice(
         lesson="Fetch the history (`git fetch --unshallow`), or `lessons link {id} --fix REV`.",
@@ -97,7 +97,7 @@ _ADVICE: dict[Topic, _Advice] = {
         mined="Make the test run, or make sure that your CI runs it.",
     ),
     Reason.SOURCE_TEXT: _Advice(
-        "That shows an edit, not a behaviour. Make a test run the code on what went wrong."
+        "The test only reads the source. Make it run the code on the input that went wrong."
     ),
     Reason.TEST_CHANGED: _Advice(
         lesson=f"Supply a patch that brings the bug back today ({_LINK_DEFECT}), "
@@ -105,7 +105,7 @@ _ADVICE: dict[Topic, _Advice] = {
         fix=_VERIFY_THERE,
     ),
     Reason.TEST_MISSING: _Advice(
-        lesson="Restore the test, or link its successor: "
+        lesson="Restore the test, or link the test that replaced it: "
         "`lessons link {id} --remove-test OLD --test NEW`.",
         fix="Check out the branch that has the test, or name today's test with --test ID.",
         gated="Restore the test, or make the runner find it.",
@@ -142,14 +142,17 @@ _ADVICE: dict[Topic, _Advice] = {
         "the tests' own, make a test fail on the bug itself."
     ),
     Cause.OLD_BUILD: _Advice(
-        "Set `build` in .lessons.toml to the command that makes the generated files afresh."
+        "Set `build` in .lessons.toml to the command that makes the generated files again."
     ),
     Cause.OLD_CODE: _Advice(
         lesson=f"Supply a patch that brings the bug back today ({_LINK_DEFECT}), "
         f"or accept that: {_ACCEPT}.",
         fix=_VERIFY_THERE,
     ),
-    Cause.REMOVED_ROWS: _Advice("Put the rows back, and commit.", uncommitted="Put the rows back."),
+    Cause.REMOVED_ROWS: _Advice(
+        "Put the removed test cases back, and commit.",
+        uncommitted="Put the removed test cases back.",
+    ),
     Cause.TEST_ORDER: _Advice(
         lesson="Make the test set up what it needs, or link its whole file: "
         "`lessons link {id} --remove-test OLD --test FILE`.",
@@ -157,7 +160,9 @@ _ADVICE: dict[Topic, _Advice] = {
         gated="Make the test set up what it needs.",
     ),
     MissingTest.NEVER_WRITTEN: _Advice(mined=f"Write a test, then run {_VERIFY_FIX}."),
-    MissingTest.DELETED: _Advice(mined=f"Restore it, or name its successor: {_VERIFY_FIX}."),
+    MissingTest.DELETED: _Advice(
+        mined=f"Restore it, or name the test that replaced it: {_VERIFY_FIX}."
+    ),
 }
 
 

@@ -40,11 +40,11 @@ class Method(StrEnum):
         return {
             Method.PATCH: "by the stored patch",
             Method.REVERT: "by reverting the fix",
-            Method.NAMES: "by reverting the fix, but for the names that it added",
-            Method.DEFINITIONS: "by reverting the fix, but for the definitions that the tests use",
-            Method.FOLLOWED: "by undoing the fix where its code now stands",
+            Method.NAMES: "by reverting the fix, except for the names that it added",
+            Method.DEFINITIONS: "by reverting the fix, except for definitions that the tests use",
+            Method.FOLLOWED: "by undoing the fix where its code is now",
             Method.FORCED: "by a forced revert that fails as the bug did",
-            Method.FIX_COMMIT: "at the fix commit, which is no proof for today's code",
+            Method.FIX_COMMIT: "at the fix commit, which does not prove today's code",
             Method.ORIGINAL_TESTS: "at the fix commit, with the tests as they were there. "
-            "That is no proof for today's code or tests",
+            "That does not prove today's code or tests",
         }[self]

@@ -341,7 +341,7 @@ class TestRunner:
             if runner is None:
                 raise UnavailableError(f"no test runner is known for {TestId.parse(tests[0]).path}")
             if not (request.copy.root / runner.host.folder).is_dir():
-                raise UnavailableError(f"the suite's folder {runner.host.folder} is absent")
+                raise UnavailableError(f"the suite's folder {runner.host.folder} does not exist")
             job = self._job(runner.host, request, tests, reports)
             request.jobs.append((runner, job))
             tried = _command_line(runner, job)

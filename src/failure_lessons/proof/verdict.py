@@ -151,14 +151,16 @@ def rule_on_reproduction(
 ) -> Ruling | None:
     """Rule on failures that look like the bug, but may be chance."""
     if is_hang(attempt, reproduction) and attempt.time_limit < 2 * attempt.with_fix.seconds:
-        return _inconclusive(Reason.TIMEOUT, "the time limit is too near a normal run")
+        return _inconclusive(
+            Reason.TIMEOUT, "the time limit is too close to the time of a normal run"
+        )
     if not confirmed_failures(attempt, reproduction, evidence.controls.repeated):
         return _DEFECT_RUNS_DISAGREE
     return None
 
 
 def _through_behaviour(reproduction: Reproduction, runs: DisguisedRuns | None) -> Reproduction:
-    """Leave out each failure that follows the text of the source, whichever code is run."""
+    """Leave out each failure that checks the text of the source, not what the code does."""
     if runs is None:
         return reproduction
     failures = []
@@ -176,7 +178,7 @@ def _rule_on_controls_for_proven(
 ) -> Ruling:
     """Rule `proven`, if the program's behaviour made a test red, and the fix makes it green."""
     if not reproduction.failures:
-        detail = f"{attempt.red[0].test} follows the text of the source, whichever code is run"
+        detail = f"{attempt.red[0].test} checks the text of the source, not what the code does"
         return _inconclusive(Reason.SOURCE_TEXT, detail)
     if all(_is_misfit_of_helper(evidence, failed.failure) for failed in reproduction.failures):
         return _inconclusive(Reason.IMPORT_ONLY, _with_place(reproduction.failures[0].failure))
@@ -194,7 +196,7 @@ def _is_misfit_of_helper(evidence: Evidence, failure: Failure) -> bool:
 def rule_on_no_reproduction(evidence: Evidence, attempt: Attempt) -> Ruling | None:
     """Rule on an attempt that did not show the bug, and in which not all tests simply passed."""
     if attempt.red:
-        detail = f"it now fails otherwise: {attempt.red[0].failure.headline}"
+        detail = f"it now fails in a different way: {attempt.red[0].failure.headline}"
         return _inconclusive(Reason.DEFECT_STALE, detail)
     # Later code may guard the same case twice, so green at HEAD does not make these `vacuous`.
     at_fix = attempt_at_fix_commit(evidence)
@@ -242,7 +244,7 @@ def _rule_on_controls_for_vacuous(evidence: Evidence, attempt: Attempt) -> Rulin
     if not attempt.passes_in(controls.restored):
         return _FIX_RUNS_DISAGREE
     if paths := controls.needed_files:
-        detail = f"the tests fail only if the revert also takes in {_with_reasons(evidence, paths)}"
+        detail = f"the tests fail only if the revert also includes {_with_reasons(evidence, paths)}"
         return _inconclusive(Reason.EMPTY_REVERT, detail, Cause.DOUBTFUL_FILE)
     if ruling := _absent_test(evidence):
         return ruling

@@ -85,7 +85,7 @@ class EmbeddingModel:
 
     def _unusable(self, error: Exception) -> LessonsError:
         return LessonsError(
-            f"{self._name} is no embedding model that can be run ({_first_line(error)}). "
+            f"{self._name} cannot be run as an embedding model ({_first_line(error)}). "
             "Get it again, or give another --model."
         )
 

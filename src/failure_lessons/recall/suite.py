@@ -17,7 +17,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.names import closest, ids_matching
 from failure_lessons.schemas import first_problem
 
-_NEXT_STEP = "Mend the suite and try again."
+_NEXT_STEP = "Correct the suite and try again."
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ def read_examples(data: bytes, name: str, lesson_ids: Sequence[str]) -> list[Exa
         raise LessonsError(f"{name} is not valid JSON in UTF-8: {error}. {_NEXT_STEP}") from None
     if isinstance(suite, list):
         suite = {"examples": suite}
-    if problem := first_problem("suite", suite):
-        raise LessonsError(f"{name}: {problem}. {_NEXT_STEP}")
+    if problem := first_problem("suite", suite, _NEXT_STEP):
+        raise LessonsError(f"{name}: {problem}")
 
     examples = []
     for number, fields in enumerate(suite["examples"], 1):
@@ -137,4 +137,4 @@ def _full_id(name: str, lesson_ids: Sequence[str]) -> str:
         step = f"Did you mean {similar}?"
     else:
         step = "See `lessons list`."
-    raise LessonsError(f"names `{name}`, which is no lesson's ID. {step}")
+    raise LessonsError(f"names `{name}`, but no lesson has that ID. {step}")

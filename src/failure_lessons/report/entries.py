@@ -27,7 +27,7 @@ class ProofStatus(Enum):
     HEAD = "Proven at HEAD", "The test caught the bug."
     FIX = "Proven at the fix commit", "Shown on the older code only."
     UNPLACED = "Proof incomplete", "It does not say at which commit."
-    INCONCLUSIVE = "Inconclusive", "The run gave no honest answer."
+    INCONCLUSIVE = "Inconclusive", "The test runs could not tell."
     VACUOUS = "Vacuous", "The test missed the bug."
     FAILING = "Failing", "The test failed with the fix in."
     UNVERIFIED = "Not verified", "No verdict is recorded."

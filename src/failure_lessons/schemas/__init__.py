@@ -13,7 +13,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from failure_lessons.names import closest
+from failure_lessons.names import did_you_mean
 
 if TYPE_CHECKING:
     from jsonschema import Draft202012Validator, ValidationError
@@ -40,19 +40,28 @@ def schema(name: str) -> dict[str, Any]:
 
 def problems(name: str, data: object) -> Iterator[SchemaViolation]:
     """Yield each way in which `data` departs from the named schema, in the order of the keys."""
-    errors = _validator(name).iter_errors(data)
-    for error in sorted(errors, key=attrgetter("json_path")):
-        key = ".".join(map(str, error.absolute_path))
-        yield SchemaViolation(key, _explain(error))
+    for error in _errors(name, data):
+        yield SchemaViolation(_key_of(error), _explain(error))
 
 
-def first_problem(name: str, data: object) -> str | None:
-    """Return the first problem as a sentence without its full stop, or None for valid data."""
-    for violation in problems(name, data):
-        if violation.key:
-            return f"`{violation.key}` {violation.explanation}"
-        return f"it {violation.explanation}"
+def first_problem(name: str, data: object, step: str = "Correct it and try again.") -> str | None:
+    """Return the first problem and the next step, or None for valid data."""
+    for error in _errors(name, data):
+        key = _key_of(error)
+        if error.validator == "additionalProperties":
+            return _explain_unknown_key(error)
+        if key:
+            return f"`{key}` {_explain(error)}. {step}"
+        return f"it {_explain(error)}. {step}"
     return None
+
+
+def _errors(name: str, data: object) -> list[ValidationError]:
+    return sorted(_validator(name).iter_errors(data), key=attrgetter("json_path"))
+
+
+def _key_of(error: ValidationError) -> str:
+    return ".".join(map(str, error.absolute_path))
 
 
 @cache
@@ -66,8 +75,6 @@ def _explain(error: ValidationError) -> str:
     """Return what is wrong with a value, in fewer and plainer words than jsonschema's."""
     rules: Any = error.schema
     expected: Any = error.validator_value
-    if error.validator == "additionalProperties" and isinstance(error.instance, dict):
-        return _explain_unknown_key(error.instance, list(rules["properties"]))
     if error.validator == "enum":
         choices = [choice for choice in expected if choice]
         return f"must be one of: {', '.join(choices)}"
@@ -81,11 +88,14 @@ def _explain(error: ValidationError) -> str:
     return f"is not valid: {one_line[:_LONGEST_MESSAGE]}"
 
 
-def _explain_unknown_key(given: dict[str, object], known: list[str]) -> str:
+def _explain_unknown_key(error: ValidationError) -> str:
     """Name the first unknown key, and suggest the one that was probably meant."""
-    unknown = [key for key in given if key not in known]
-    shown = json.dumps(unknown[0][:_LONGEST_KEY], ensure_ascii=False)
-    meant = closest(unknown[0].lower(), known)
-    if meant is None:
-        return f"has the unknown key {shown} (the keys are {', '.join(known)})"
-    return f"has the unknown key {shown} (did you mean `{meant}`?)"
+    rules: Any = error.schema
+    given: Any = error.instance
+    known = list(rules["properties"])
+    unknown = next(key for key in given if key not in known)
+    problem = f"unknown key `{unknown[:_LONGEST_KEY]}`"
+    if parent := _key_of(error):
+        problem += f" in `{parent}`"
+    step = did_you_mean(unknown.lower(), known, otherwise=f"The keys are {', '.join(known)}.")
+    return f"{problem}. {step}"

@@ -57,7 +57,7 @@ def only_adds_a_condition(edit: Replacement) -> bool:
 
 
 def _could_take_fix(edit: Replacement, statement: Node) -> bool:
-    """Return whether a statement has what the fix took away, or else lacks what it added."""
+    """Return whether a statement has what the fix removed, or else lacks what it added."""
     old, new = edit.old, edit.new
     removed = set(old.tokens) - _PUNCTUATION
     if new is None:

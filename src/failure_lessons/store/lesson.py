@@ -454,7 +454,7 @@ class IndexNote(Lesson):
     def why_retired(self) -> str | None:
         """Why it is no longer in force, or None if it is."""
         if self.retired_with:
-            return f"it is about {self.retired_with}, which is no longer in force"
+            return f"it is about {self.retired_with}, which is no longer active"
         return super().why_retired
 
     @property

@@ -240,7 +240,7 @@ class LessonStore:
                 continue
             page = self.documents.get(links[0].path or "")
             if page and (unread := unread_lesson(page)):
-                why = f"line {unread.line} looks like a lesson, but {unread.cause}. Mend that"
+                why = f"line {unread.line} looks like a lesson, but {unread.cause}. Fix that"
                 raise UnreadablePageError(page.path, why)
 
     @cached_property
@@ -390,6 +390,6 @@ def _find_damage(document: Document) -> PageProblem | None:
         why = f"line {lines[0]} starts a merge conflict. Resolve it"
         return PageProblem(why, lines[0], is_conflict=True)
     if line := document.lost_lesson_line:
-        why = f"the lesson at line {line} has no title, or stands in a code fence. Mend that"
+        why = f"the lesson at line {line} has no title, or is inside a code fence. Fix that"
         return PageProblem(why, line)
     return None

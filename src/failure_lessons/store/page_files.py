@@ -52,7 +52,7 @@ class PageFiles:
                     readable.append(path)
             except (OSError, RuntimeError) as error:  # RuntimeError: links in a loop
                 cause = getattr(error, "strerror", error)
-                self.obstacles[path] = f"it cannot be opened ({cause}). Mend that"
+                self.obstacles[path] = f"it cannot be opened ({cause}). Fix that"
         self.contents = read_all(readable)
         #: Every page in order, whether it was read or not.
         self.paths = sorted([*self.contents, *self.obstacles])

@@ -28,7 +28,7 @@ def render(project: Project, name: str, **values: object) -> str:
     except Exception as error:  # a template can raise whatever Python can
         cause = str(error).rstrip(".")
         raise LessonsError(
-            f"the template {file.name} is broken: {cause}. Mend it, or remove it to use ours."
+            f"the template {file.name} is broken: {cause}. Correct it, or remove it."
         ) from None
 
 
@@ -58,7 +58,7 @@ def _project_template(project: Project, file_name: str) -> Path | None:
         folder = project.top / (project.folder + setting)
         if not folder.is_dir():
             raise LessonsError(
-                f"the templates folder `{setting}` does not exist. Mend the setting."
+                f"the templates folder `{setting}` does not exist. Correct the setting."
             )
     file = folder / file_name
     if not file.is_file():

@@ -331,7 +331,7 @@ def _commit(repo: Repository, files: Contents, subject: str) -> str:
     except GitError as error:
         refusal = str(error)
     if refusal:
-        raise LessonsError(f"the commit was refused ({refusal}). Mend that, or pass --no-commit.")
+        raise LessonsError(f"the commit was refused ({refusal}). Fix that, or pass --no-commit.")
     return repo.require_head()
 
 

@@ -53,7 +53,7 @@ def fault_in(pattern: str, language: str) -> str | None:
     grammars = [grammar for grammar in GRAMMARS if grammar.language == language]
     # ast-grep takes much that does not parse cleanly, and some of that is useful.
     if not _is_balanced(pattern) and not any(_parses(pattern, grammar) for grammar in grammars):
-        return "has a bracket without its partner"
+        return "has an unmatched bracket"
     if not any(_compile(pattern, grammar) for grammar in grammars):
         return f"is not one expression or statement of {language}"
     return None

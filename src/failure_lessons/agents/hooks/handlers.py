@@ -75,7 +75,7 @@ def _event_named(name: str) -> tuple[str, str]:
     for spelling, event in our_names.items():
         if spelling.lower() == letters:
             return spelling, event
-    raise LessonsError(f"`{name[:40]}` is no event of ours. See `lessons hook --help`.")
+    raise LessonsError(f"`{name[:40]}` is not a known event. See `lessons hook --help`.")
 
 
 def _record_prompt(call: HookCall) -> None:
@@ -117,7 +117,7 @@ def _take_over_draft(call: HookCall) -> str | None:
     project = Project.in_repository(call.repo, call.directory.resolve())
     lines = []
     for draft in take_over(project, Path(handed_over[1])):
-        lines.append(f"The draft is taken in. A person runs `lessons review {draft.id}`.")
+        lines.append(f"The draft is saved. Ask a person to run `lessons review {draft.id}`.")
     return "\n".join(lines)
 
 

@@ -138,7 +138,7 @@ def _explain(error: BaseException) -> str:
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"this is our bug: {error!r} at {Path(frame.filename).name}:{frame.lineno}. Report it."
+    return f"internal error: {error!r} at {Path(frame.filename).name}:{frame.lineno}. Report it."
 
 
 def _safe_line(text: str) -> str:

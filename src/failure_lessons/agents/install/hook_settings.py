@@ -76,12 +76,12 @@ class HookSettings:
                 file = replace(file, source="{}\n")
             settings = json.loads(file.source)
         except (ValueError, RecursionError) as error:
-            message = f"{self.path} is not valid JSON: {error}. Mend it and try again."
+            message = f"{self.path} is not valid JSON: {error}. Correct it and try again."
             raise LessonsError(message) from None
         if not self._can_hold_entries(settings):
             raise LessonsError(
                 f"{self.path} must be an object whose `hooks` has a list for each event. "
-                "Mend it and try again."
+                "Correct it and try again."
             )
         return file
 

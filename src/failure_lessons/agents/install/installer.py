@@ -86,7 +86,9 @@ def _mode_for(project: Project, file: AgentFile, mode: Mode) -> Mode:
     path = real_path(project, file.path)
     on_disk = project.top / path
     if on_disk.is_dir() or any(parent.is_file() for parent in on_disk.parents):
-        raise LessonsError(f"{file.path} cannot be a file: something is in its way. Move that.")
+        raise LessonsError(
+            f"{file.path} cannot be written: a file or folder is in its way. Move that."
+        )
     if mode is not Mode.COMMIT:
         return mode
     repo = project.repo

@@ -252,5 +252,5 @@ class DraftStore:
                 return draft_from_json(draft_id, parsed)
             problem = "is from a newer version. Upgrade failure-lessons."
         except DAMAGE_ERRORS:
-            problem = "is damaged. Mend it or delete it."
+            problem = "is damaged. Repair it or delete it."
         raise UnreadableDraftError(f"the draft {self._shown_directory}/{draft_id}.json {problem}")

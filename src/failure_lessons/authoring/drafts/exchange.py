@@ -42,8 +42,8 @@ def decode(data: bytes, name: str) -> list[LessonDraft]:
     parsed = parse_json(data, name)
     if _is_from_newer_version(parsed):
         raise LessonsError(f"{name} is from a newer version. Upgrade failure-lessons.")
-    if problem := first_problem("drafts", parsed):
-        raise LessonsError(f"{name}: {problem}. {_NEXT_STEP}")
+    if problem := first_problem("drafts", parsed, _NEXT_STEP):
+        raise LessonsError(f"{name}: {problem}")
 
     drafts = []
     for record in parsed["drafts"]:

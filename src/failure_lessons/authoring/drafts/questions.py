@@ -40,8 +40,8 @@ _TEXTS: dict[str, str] = {
         f"{Confidence.CONFIRMED}, {Confidence.STRONGLY_INDICATED} or {Confidence.OPEN_HYPOTHESIS}"
     ),
     Section.STATUS: (
-        f"Status? {Status.RESOLVED} puts the rule in force; "
-        f"else {Status.PARTIALLY_MITIGATED} or {Status.UNRESOLVED}"
+        f"Status? {Status.RESOLVED} enforces the rule; "
+        f"otherwise {Status.PARTIALLY_MITIGATED} or {Status.UNRESOLVED}"
     ),
     Section.ARCHITECTURE: "Why did the architecture allow it?",
     Section.REUSABLE: "Reusable lesson: where else does it apply?",

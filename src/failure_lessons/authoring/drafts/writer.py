@@ -146,6 +146,6 @@ def _page_with_edited_text(page: Document, lesson: Lesson, draft: LessonDraft) -
     if edited.id == lesson.id:
         return new_page
     if Field.ID in edited.fields:
-        raise LessonsError(f"an ID is fixed when its lesson is created. Put back {lesson.id}.")
+        raise LessonsError(f"a lesson's ID cannot be changed. Put back {lesson.id}.")
     # The ID came from the title, which has changed.
     return apply_edit(new_page, edited, Edit(fields={Field.ID: lesson.id}))

@@ -41,7 +41,7 @@ def command() -> None:
         _narrate("900 divides by 3, so that test never met the bug. Now it uses 1000.")
         demo.strengthen_the_test()
         _run_lessons(demo, "verify", "--fix", "main..HEAD")
-        _narrate("The author gives the judgement. The rest comes from git and the test runs.")
+        _narrate("The author gives a title and a rule. The facts come from git and the test runs.")
         _run_lessons(demo, "learn", *_ANSWERS)
         _narrate("This is the lesson that was committed.")
         _run_lessons(demo, "show", "integer-division")

@@ -71,7 +71,7 @@ def command(
       lessons export agents-md --write
     """
     if write and check:
-        raise click.UsageError("--check writes nothing, so it cannot go with --write")
+        raise click.UsageError("--check writes nothing, so it cannot be used with --write")
     if not write:
         mode = Mode.DRY_RUN
     exported = export(project, target, ids, mode=mode, checking=check, **choices)

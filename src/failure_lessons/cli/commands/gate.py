@@ -86,7 +86,7 @@ def command(
         gated = gate(project, span, how, step)
     if gated.uncommitted:
         files = counted(len(gated.uncommitted), "file")
-        note(f"Judged HEAD, without the uncommitted changes to {files}.")
+        note(f"Checked HEAD, without the uncommitted changes to {files}.")
     if as_json:
         form = "json"
     # Many people can read the results of a pull request's jobs.

@@ -17,7 +17,7 @@ from failure_lessons.git.pushes import Push, push_under_pre_commit, read_pushes
 from failure_lessons.store.project import Project
 
 _NOTHING_STAGED = (
-    "No staged change to judge, so nothing was checked. Judge commits with `lessons guard "
+    "No change is staged, so nothing was checked. Check commits with `lessons guard "
     "--range A..B`, a push with --pre-push, or the code as it is with `lessons verify`."
 )
 _NOTHING_PUSHED = "Standard input names no commit to push, so nothing was checked."
@@ -63,7 +63,7 @@ def command(
     in_hook = project.repo.in_hook
     # One line of pre-commit's configuration serves both commits and pushes.
     if expect_lesson and is_staged and not (in_hook or "PRE_COMMIT" in os.environ):
-        raise click.UsageError("--expect-lesson goes with --range")
+        raise click.UsageError("--expect-lesson needs --range")
 
     if pushes is None:
         result = guard(project, span, expect_lesson=expect_lesson)
@@ -93,7 +93,9 @@ def _pushes(remote: str | None) -> list[Push] | None:
     if remote is None:
         return None
     if sys.stdin.isatty():
-        raise click.UsageError("--pre-push reads what git gives a pre-push hook")
+        raise click.UsageError(
+            "--pre-push works only in git's pre-push hook; elsewhere, use --range"
+        )
     return read_pushes(remote, decode(sys.stdin.buffer.read()))
 
 

@@ -55,4 +55,4 @@ def _print_summary(result: ImportResult, imported: str, added_to: str) -> None:
     for item in others:
         say(f"  {item.path}:{item.line}: {item.reason}")
     if known := len(result.skipped) - len(others):
-        say(f"Left alone: {counted(known, 'note')} that an earlier import took.")
+        say(f"Skipped {counted(known, 'note')} from an earlier import.")

@@ -71,7 +71,7 @@ def command(
     """
     if undo and (baseline or index or not (hooks or names)):
         raise click.UsageError(
-            "--undo goes with --agent or --hooks, and not with --baseline or --index"
+            "--undo needs --agent or --hooks, and cannot be used with --baseline or --index"
         )
     agents = [agent for name, agent in AGENTS.items() if name in names]
     set_up_agents = partial(install, project, agents, undo=undo)
@@ -146,7 +146,7 @@ def _print_agents(steps: Sequence[Saved], *, undo: bool) -> None:
     """Say what happened to the agents' files."""
     unchanged = "The agent's hooks are in place."
     if undo:
-        unchanged = "None of our hooks are there."
+        unchanged = "There are no hooks to remove."
     shown = [step for step in steps if step.files]
     if not shown:
         shown = list(steps[:1])  # one is enough to say that nothing changed
@@ -170,11 +170,11 @@ def _print_git_hooks(report: HookReport, *, undo: bool, dry_run: bool) -> None:
         if undo or path == report.hook:
             say(f"{verb} the commit hook in {path}.")
         else:
-            say(f"{updated} our line in {path}.")
+            say(f"{updated} the lessons line in {path}.")
     if report.hook and not report.changed:
         say(f"The commit hook is in {report.hook}.")
     if undo and not (report.merge_driver or report.changed or report.notes):
-        say("None of our git hooks are there.")
+        say("There are no git hooks to remove.")
     for sentence in report.notes:
         say(sentence)
     if report.lines_to_add:
@@ -201,6 +201,6 @@ def _print_index_advice(result: InitResult, index: str | None) -> None:
         note("Have a job run `lessons index` on the default branch after each merge.")
     elif result.lessons.created and not (index or is_set):
         note(
-            "If you merge pull requests on a forge, run `lessons init --index after-merge`, so "
-            "that they do not conflict in the index."
+            "If you merge pull requests on a site such as GitHub, run "
+            "`lessons init --index after-merge`, so that they do not conflict in the index."
         )

@@ -121,5 +121,5 @@ def command(
 
     learned = with_one_fix(learn_from, revision, "lessons learn")
     if paths and not learned.episodes:
-        note("No episode in the transcript is about this fix's tests or files, so none was joined.")
+        note("No failure in the transcript is about this fix's tests or files, so none was added.")
     print_learned(learned, as_json)

@@ -24,7 +24,8 @@ def command(group_directory: Path | None, directory: Path | None) -> None:
     """
     if find_spec("mcp") is None:
         raise LessonsError(
-            "the server needs the `mcp` extra. In our checkout, run `pip install '.[mcp]'`."
+            "the server needs the `mcp` extra. "
+            "In a checkout of failure-lessons, run `pip install '.[mcp]'`."
         )
     from failure_lessons.agents.server import server
 

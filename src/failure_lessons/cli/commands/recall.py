@@ -99,7 +99,7 @@ def command(
     if suite is not None and (has_question or explain):
         raise click.UsageError("--suite takes no query, --path, --changed or --explain")
     if model is not None and not semantic:
-        raise click.UsageError("--model goes with --semantic")
+        raise click.UsageError("--model needs --semantic")
     by_meaning = None
     if semantic:
         by_meaning = Semantic(model or MODEL, note)

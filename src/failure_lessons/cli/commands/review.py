@@ -109,7 +109,7 @@ def command(
     if new and recurrence_of:
         raise click.UsageError("give --new or --recurrence-of, not both")
     if (override and not approved) or (reason and not rejected):
-        raise click.UsageError("--override goes with --approve, and --reason with --reject")
+        raise click.UsageError("--override needs --approve, and --reason needs --reject")
     amendment = Amendment(answers, fix, recurrence_of, new)
     if name is None and (approved or rejected or not amendment.is_empty):
         raise click.UsageError("name the draft by its ID")

@@ -119,7 +119,7 @@ def command(
       lessons verify                   # every lesson
     """
     if fix is None and tests:
-        raise click.UsageError("--test goes with --fix")
+        raise click.UsageError("--test needs --fix")
     if fix is not None and (names or record or changed_since or shard != options.NO_SHARD):
         raise click.UsageError(
             "--fix cannot be used with an ID, --record, --changed-since or --shard"
@@ -127,7 +127,7 @@ def command(
     if as_json:
         form = "json"
     if (explain or keep) and form not in ("text", "json"):
-        raise click.UsageError("--explain and --keep go with text or JSON output")
+        raise click.UsageError("--explain and --keep need text or JSON output")
     record_mode = None
     if record:
         record_mode = mode
@@ -165,7 +165,7 @@ def _print_notes(project: Project, verification: Verification, form: str) -> Non
         note(f"Left out: {left_out}")
     if verification.uncommitted:
         files = counted(len(verification.uncommitted), "file")
-        note(f"Judged HEAD, without the uncommitted changes to {files} (see --fix WORKTREE).")
+        note(f"Checked HEAD, without the uncommitted changes to {files} (see --fix WORKTREE).")
 
 
 def _print_results(verification: Verification, form: str) -> None:

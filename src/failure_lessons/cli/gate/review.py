@@ -257,7 +257,7 @@ def _summary(gated: GateResult) -> str:
         else:
             outcomes.append(fix.result.verdict)
     if not outcomes:
-        sentences = ["No fix to judge."]
+        sentences = ["No fix to prove."]
     elif len(outcomes) == 1:
         sentences = [f"1 fix: {_tally(outcomes)}."]
     else:

@@ -167,7 +167,7 @@ class BlockFile:
             raise ExportFileError(
                 self.path,
                 f"{self.path} opens a fence or a comment on line {self.page.unclosed[0] + 1} that "
-                "never closes, and would swallow the rules. Close it.",
+                "never closes, and would hide the rules. Close it.",
             )
         below = []
         if self.typed_lines:

@@ -29,7 +29,7 @@ _LONGEST_MESSAGE = 300
 #: agent-kernel enters an unknown sender as read-only. To trust us is the user's decision.
 _NOT_TRUSTED = "cannot create proposals"
 _ASK_FOR_TRUST = (
-    "agent-kernel takes no proposals from us yet. "
+    "agent-kernel does not accept proposals from failure-lessons yet. "
     "Run `agent-kernel agent set failure-lessons --trust propose-only`, and export again"
 )
 

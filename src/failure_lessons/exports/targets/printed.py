@@ -95,7 +95,7 @@ class JsonRules(ExportTarget):
         try:
             old_data = json.loads(text.source.strip() or "{}")
         except ValueError as error:
-            message = f"{path} is not valid JSON: {error}. Mend it, or delete it."
+            message = f"{path} is not valid JSON: {error}. Correct it, or delete it."
             raise ExportFileError(path, message) from None
 
         new_data = {**old_data, "rules": _with_added_keys(rules, old_data.get("rules", ()))}

@@ -30,13 +30,13 @@ class Why(StrEnum):
 
     FEATURE = "a feature"
     RELEASE = "a release"
-    UPKEEP = "a refactoring or other upkeep"
+    UPKEEP = "a refactoring or other maintenance"
     NO_CLAIM = "it does not say that it is a fix"
-    OWN_MEND = "it only mends what this range added"
+    OWN_MEND = "it only corrects what this range added"
     OTHER_TEST = "it tests a change that is not a fix"
     NO_CODE = "it changes no code"
     OTHER_PROJECT = "it belongs to another project of this repository"
-    TITLE = "the title says that this is no fix"
+    TITLE = "the title says that this is not a fix"
 
 
 _WHY_NOT_A_FIX = {Claim.FEATURE: Why.FEATURE, Claim.CHORE: Why.UPKEEP}

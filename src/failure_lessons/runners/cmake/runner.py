@@ -153,7 +153,7 @@ def _find_escape(job: Job, run: Run) -> str | None:
     with overwritten(job, ruined_code):
         ruined = _run_files(replace(job, log=None))
     if ruined.having(Outcome.PASSED, job.tests) == list(job.tests):
-        return f"the tests pass even with {min(ruined_code)} ruined, so they are not built from it"
+        return f"the tests pass even with {min(ruined_code)} broken, so they are not built from it"
     return None
 
 

@@ -202,11 +202,11 @@ def _find_escape(job: Job, run: Run) -> str | None:
     for path in paths_of(job.tests):
         if run.of(path).exit_code_only and _passes_with_invalid_code(job, [path]):
             command = shlex.join(job.host.suite.command)
-            return f"`{command}` passes even with {path} ruined, so it does not run that test"
+            return f"`{command}` passes even with {path} broken, so it does not run that test"
     reverted = [path for path in job.watched if (job.root / path).is_file()]
     if reverted and _passes_with_invalid_code(job, reverted):
         doubt = "so they may use another copy or a build of it"
-        return f"the tests pass even with {reverted[0]} ruined, {doubt}"
+        return f"the tests pass even with {reverted[0]} broken, {doubt}"
     return None
 
 

@@ -164,7 +164,9 @@ def _unknown_format_error(file: Path) -> LessonsError:
 
 def _unreadable_error(path: Path, error: OSError) -> LessonsError:
     cause = (error.strerror or "input error").lower()
-    return LessonsError(f"{_display(path)} cannot be read ({cause}). Check the path and its mode.")
+    return LessonsError(
+        f"{_display(path)} cannot be read ({cause}). Check the path and its permissions."
+    )
 
 
 def _display(path: Path) -> str:

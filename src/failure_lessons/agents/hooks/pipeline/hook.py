@@ -51,7 +51,7 @@ def respond(arguments: HookArguments, watchdog: Watchdog) -> str | None:
     reported = PipelineRun.of(fields)
     if reported.ok is None and fields.get("outcome") not in (None, ""):
         outcome = fields["outcome"]
-        watchdog.log(f"`{outcome}` is no outcome. Pass success, failure or an exit code.")
+        watchdog.log(f"`{outcome}` is not an outcome. Pass success, failure or an exit code.")
 
     reply = _draft_and_forward(project, reported, watchdog)
     if arguments.as_json:
@@ -73,7 +73,7 @@ def _draft_and_forward(
         run = state.fill_in(reported)
     run = run.with_implied_outcome()
     if run == PipelineRun(run.id):
-        raise LessonsError("nothing is known of the run. Pass --outcome, or JSON.")
+        raise LessonsError("nothing is known about the run. Pass --outcome, or JSON.")
     reported_id = reported.id or _derived_id(project, reported)
     if not run.id:
         run = replace(run, id=reported_id)
