@@ -19,7 +19,7 @@ RULE_BROKEN = "rule-broken"
 #: The subject of a finding that says that a page cannot be read.
 WHOLE_PAGE = "the whole page"
 
-#: The codes of `guard`, with their default severities. docs/guard.md explains them.
+#: The codes of `guard`, with their default severities. docs/reference.md explains them.
 GUARD_CODES = {
     "defect-returned": ERROR,
     RULE_BROKEN: ERROR,
@@ -30,7 +30,7 @@ GUARD_CODES = {
     "no-lesson": WARNING,
     "too-large": WARNING,
 }
-#: The codes that only `audit` has. It also uses some of `check`'s. docs/upkeep.md explains them.
+#: The codes that only `audit` has. It also uses some of `check`'s. See docs/reference.md.
 AUDIT_CODES = {
     "reference-moved": ERROR,
     "proof-at-fix": WARNING,

@@ -18,7 +18,8 @@ STEPS = {step["name"].split()[0]: step for step in ACTION["runs"]["steps"]}
 
 
 def jobs_in_manual():
-    blocks = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text())
+    manual = (ROOT / "docs/hooks-and-ci.md").read_text()
+    blocks = re.findall(r"(?s)```yaml\n(.*?)```", manual)
     return [block.replace("OWNER/failure-lessons@COMMIT", "./action") for block in blocks]
 
 

@@ -88,7 +88,7 @@ def test_the_printed_lines_work_where_we_say_to_put_them(learned, tool, config, 
 
 
 def test_the_manuals_lefthook_script_judges_a_branch_that_is_not_checked_out(learned):
-    manual = (ROOT / "docs/git-hooks.md").read_text()
+    manual = (ROOT / "docs/hooks-and-ci.md").read_text()
     script = re.search(r"(?s)```sh\n(#!/bin/sh.*?)```", manual)[1]
     config = re.search(r"(?s)```yaml\n(pre-push:.*?)```", manual)[1]
     learned.commit("Use lefthook", {"lefthook.yml": config})

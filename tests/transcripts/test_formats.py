@@ -462,9 +462,7 @@ def test_claude_mpm_groups_can_be_incomplete(saved):
 
 
 def test_the_documented_example_is_read(saved):
-    example = (
-        (ROOT / "docs/transcript-formats.md").read_text().split("```jsonl\n")[1].split("```")[0]
-    )
+    example = (ROOT / "docs/formats.md").read_text().split("```jsonl\n")[1].split("```")[0]
     transcript = open_transcript(saved(example))
     assert story(transcript.events, without=(EventKind.CORRECTION,)) == [
         "run pytest -q 1",

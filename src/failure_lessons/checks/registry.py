@@ -12,7 +12,7 @@ Then add one line to a table below:
     "writing.long_titles": {"long-title": WARNING},
 
 Settings, `lessons:ignore` comments, the baseline and the cache then work for it. The tests ask for
-a row in docs/check.md and an example in tests/checks/test_check.py.
+a row in scripts/reference.md.j2 and an example in tests/checks/test_check.py.
 
 Choose the table by what the function reads, since that decides how long its findings are cached.
 If in doubt, choose the last.

@@ -11,7 +11,7 @@ loses sensitive lessons and is checked like the others. This is a whole target:
 `BlockTarget` (rules/block.py) suits any file that holds the rules in a marked block. For a page
 about each lesson, subclass `LessonForm` (targets/lesson_forms.py). For any other shape,
 subclass `ExportTarget` and write `request.record.comment` into each file. The tests ask for a row
-in docs/exports.md or docs/documents.md.
+in docs/agents.md.
 """
 
 from __future__ import annotations

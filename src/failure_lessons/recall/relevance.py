@@ -142,7 +142,7 @@ def _read_query(index: FullTextIndex, query: str) -> tuple[list[_Word], list[tup
 
 
 def _evidence_needed(index: FullTextIndex, words: list[_Word]) -> float:
-    """Return the bar. The exponents are fitted to public queries, as docs/recall.md describes."""
+    """Return the bar. The exponents are fitted to public queries, by benchmarks/recall.py."""
     length = sum(word.importance for word in words)
     unknown = sum(word.importance for word in words if not word.counts)
     # The longer the lessons, the more of any query they have by chance.
