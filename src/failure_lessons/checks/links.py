@@ -82,7 +82,9 @@ def dead_links(store: LessonStore) -> Iterator[Finding]:
 def page_links(page: Document) -> list[tuple[int, Link]]:
     """Return the links in a page's prose, each with the number of its line, counted from 0."""
     links = []
-    for number, line in page.page.prose(page.front_matter.lines):
+    for number, line in page.text.lines_with("]("):
+        if number < page.front_matter.lines or number in page.page.hidden:
+            continue
         for link in links_in(line, page.path):
             links.append((number, link))
     return links

@@ -26,7 +26,7 @@ _GENERIC_WORDS = words(
 #: The start of a list item, unless the item is a labelled reason or example.
 _LIST_ITEM = re.compile(r"(?m)^>? ?(?:[-*+]|\d+[.)]) +(?!\*\*(?i:why|reason|example))")
 #: A semicolon or the end of a sentence. "e.g." and "i.e." end none.
-_CLAUSE_BREAK = re.compile(r"; |(?<!\be\.g)(?<!\bi\.e)[.!] (?=[A-Z])")
+_CLAUSE_BREAK = re.compile(r"; |[.!](?<!\be\.g.)(?<!\bi\.e.) (?=[A-Z])")
 _AND_ALSO = re.compile(r"(?i)(?:[,;.] |\band )also\b|\b(?:additionally|in addition),")
 _ALWAYS_OR_NEVER = re.compile(r"(?i)\b(?:always|never)\b")
 
@@ -34,10 +34,10 @@ _PLACEHOLDER = re.compile(
     r"""
     \{\{ [ ]? [\w. |]{1,60} \}\}    # {{ impact }}
     | \{% .{1,80} %\}               # {% if impact %}
-    | (?i: \b lorem[ ]ipsum \b )
     """,
     re.VERBOSE,
 )
+_FILLER_TEXT = re.compile(r"\blorem ipsum\b")
 _PLACEHOLDER_LINE = re.compile(
     r"""
     [\s>*_-]*+                                          # marks of a quote, a list or emphasis
@@ -96,13 +96,19 @@ def template_text(store: LessonStore) -> Iterator[Finding]:
         layout = lesson.layout
         we_wrote_it = layout.stamp is not None
         for number, line in store.documents[lesson.path].page.prose(layout.start, layout.end):
-            if we_wrote_it and line.startswith(">"):
+            if not line or (we_wrote_it and line.startswith(">")):
                 continue  # we quote commit messages, which may say anything
             if number == layout.start:
                 line = line.lstrip("# ")
-            prose = _without_code(line)
-            if _PLACEHOLDER_LINE.match(prose) or _PLACEHOLDER.search(prose):
+            if _is_template_text(_without_code(line)):
                 yield Finding.on(lesson, number + 1, "template-text", "template text is left here")
+
+
+def _is_template_text(line: str) -> bool:
+    if _PLACEHOLDER_LINE.match(line) or _PLACEHOLDER.search(line):
+        return True
+    lowered = line.lower()
+    return "lorem" in lowered and bool(_FILLER_TEXT.search(lowered))
 
 
 def raw_logs(store: LessonStore) -> Iterator[Finding]:

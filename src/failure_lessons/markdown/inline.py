@@ -13,8 +13,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+# A pattern that starts with a character, and only then looks behind, is searched for much faster.
 CODE_SPAN = re.compile(
-    r"(?<![`\\])(?P<ticks>`{1,8})(?!`)"  # a whole run of backticks that is not escaped
+    r"(?P<ticks>`(?<![`\\]`)`{0,7})(?!`)"  # a whole run of backticks that is not escaped
     r"(?P<code>.{1,2000}?)"
     r"(?<!`)(?P=ticks)(?!`)"  # a run of the same length
 )
@@ -55,6 +56,7 @@ _NEEDS_ESCAPE = re.compile(
     """,
     re.VERBOSE,
 )
+_MAY_NEED_ESCAPE = re.compile(r"[\\*`\[\]<~&_#]")
 #: Text without any of these needs no parsing.
 _MAY_BE_MARKUP = re.compile(r"[*_`\[\\&]")
 #: A code span, or a word. A call or an index, as in ``mean([1, 2])``, is one word with its spaces.
@@ -88,9 +90,11 @@ def pieces(markdown: str) -> Iterator[tuple[str, bool]]:
     spans = CODE_SPAN.finditer(markdown)
     text = markdown.replace(SPAN_PLACEHOLDER, "\ufffd")
     text = CODE_SPAN.sub(SPAN_PLACEHOLDER, text)
-    text = _ANY_LINK.sub(_link_text, text)
-    for emphasis in _EMPHASIS:
-        text = emphasis.sub(r"\1", text)
+    if "](" in text:
+        text = _ANY_LINK.sub(_link_text, text)
+    if "*" in text or "_" in text:
+        for emphasis in _EMPHASIS:
+            text = emphasis.sub(r"\1", text)
     first_run, *later_runs = text.split(SPAN_PLACEHOLDER)
     yield unescaped(first_run), False
     for span, run in zip(spans, later_runs, strict=False):
@@ -201,6 +205,8 @@ def _as_code_if_needed(word: str) -> str:
 
 def escaped(text: str) -> str:
     """Put a backslash before everything that could be markup, backticks included."""
+    if not _MAY_NEED_ESCAPE.search(text):
+        return text
     return _NEEDS_ESCAPE.sub(r"\\\g<0>", text)
 
 

@@ -46,7 +46,9 @@ def links_in(line: str, page: str) -> Iterator[Link]:
     if "](" not in line:
         return
     masked = inline.mask_code(line)
-    for match in inline.LINK.finditer(masked):
+    before_first_link = masked.find("[") - len("!")
+    after_last_link = masked.rfind(")") + 1
+    for match in inline.LINK.finditer(masked, before_first_link, after_last_link):
         start, end = _target_span(match)
         yield _read_link(line, start, end, page)
 

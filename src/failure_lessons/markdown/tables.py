@@ -21,7 +21,7 @@ from failure_lessons.markdown.inline import CODE_SPAN
 #: Where a cell starts and ends in its line, its padding included.
 CellSpan = tuple[int, int]
 
-_PIPE = re.compile(r"(?<!\\)\|")
+_PIPE = re.compile(r"\|(?<!\\\|)")
 #: The line under the header, such as `| --- | :-: |`.
 _DIVIDER = re.compile(r"[\s|]*+:?-++:?(?:[\s|]++:?-++:?)*+[\s|]*+$")
 _MIN_COLUMN_WIDTH = 3

@@ -34,7 +34,7 @@ _EMPHASIS = (
 )
 #: Format 1 wrote a character as `&#233;` when the page's encoding lacked it. None is ASCII, so the
 #: number is 130 or more.
-_NUMBERED_CHARACTER = re.compile(r"(?<!\\)&#(?:1[3-9]\d|[2-9]\d\d|[1-9]\d{3,6});")
+_NUMBERED_CHARACTER = re.compile(r"&(?<!\\&)#(?:1[3-9]\d|[2-9]\d\d|[1-9]\d{3,6});")
 _WINDOWS_PATH = re.compile(r"\W*[A-Z]:\\(?!\\)")
 
 
@@ -43,8 +43,9 @@ def as_typed(text: str) -> str:
     line = inline.one_line(text).replace(SPAN_PLACEHOLDER, "\ufffd")
     prose = inline.CODE_SPAN.sub(SPAN_PLACEHOLDER, line)
     prose = _NUMBERED_CHARACTER.sub(_numbered_character, prose)
-    for emphasis in _EMPHASIS:
-        prose = emphasis.sub(r"\1", prose)
+    if "*" in prose or "_" in prose:
+        for emphasis in _EMPHASIS:
+            prose = emphasis.sub(r"\1", prose)
 
     first_run, *later_runs = prose.split(SPAN_PLACEHOLDER)
     written = [_escaped_run(first_run)]

@@ -20,6 +20,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from failure_lessons.markdown import inline
@@ -164,6 +165,7 @@ class Proof:
         return _WORST_FIRST.index(self.verdict), self.at is ProofSite.HEAD
 
     @classmethod
+    @lru_cache(maxsize=1024)  # lessons that were proven together have the same text
     def parse(cls, text: str) -> Proof | None:
         """Read a Proof field. Return None if it does not start with a verdict."""
         verdict = re.match("|".join(Verdict), text.lower())

@@ -384,9 +384,7 @@ def _find_damage(document: Document) -> PageProblem | None:
     """Return the merge conflict or the broken title that would hide a page's lesson, if any."""
     from failure_lessons.store.index.conflicts import conflict_lines
 
-    source = document.text.source
-    may_have_conflict = "<<<<<<<" in source or ">>>>>>>" in source
-    if may_have_conflict and (lines := conflict_lines(document)):
+    if lines := conflict_lines(document):
         why = f"line {lines[0]} starts a merge conflict. Resolve it"
         return PageProblem(why, lines[0], is_conflict=True)
     if line := document.lost_lesson_line:

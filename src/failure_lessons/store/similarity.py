@@ -12,7 +12,7 @@ _STOP_WORDS_TEXT = """
     then this to use was were when with without
 """
 _STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
-_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_CASE_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
 #: Chinese and Japanese have no spaces, so each pair of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W_]+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
@@ -20,9 +20,9 @@ _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 
 def words(text: str) -> frozenset[str]:
     """Return the stems of the words that carry meaning. Identifiers are taken apart."""
-    spaced = _CAMEL_CASE_BREAK.sub(" ", text)
+    spaced = _CAMEL_CASE_HUMP.sub(r" \g<0>", text)
     all_words = _WORD.findall(spaced.casefold())
-    return frozenset(_stem(word) for word in all_words if word not in _STOP_WORDS)
+    return frozenset(map(_stem, set(all_words) - _STOP_WORDS))
 
 
 def similarity(one: Set[str], other: Set[str]) -> float:

@@ -98,6 +98,8 @@ def refill(present: Sequence[str], generated: Sequence[str]) -> list[str] | None
 
     Return None if the block already says that, however a formatter or a merge has arranged it.
     """
+    if list(present) == padded(generated):
+        return None
     typed = []
     for item in _items(present):
         if not is_generated_item(item):

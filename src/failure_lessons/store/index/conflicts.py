@@ -29,6 +29,9 @@ def conflict_lines(document: Document) -> list[int]:
 
     A conflict that a code fence holds whole is an example, and does not count.
     """
+    source = document.text.source
+    if "<<<<<<<" not in source and ">>>>>>>" not in source:
+        return []
     first_lines = []
     start = None
     is_listed = False

@@ -75,9 +75,9 @@ def prose_outside_lessons(document: Document) -> list[Heading]:
     titles = {lesson.layout.start for lesson in document.lessons}
     found = []
     for heading in document.page.headings:
-        if heading.start in titles:
+        if heading.start in titles or heading.level not in levels:
             continue
-        is_like_title = heading.level in levels and len(heading.text.split()) >= _MIN_TITLE_WORDS
+        is_like_title = len(heading.text.split()) >= _MIN_TITLE_WORDS
         if not is_like_title or _ABOUT_THE_FORMAT.search(heading.text):
             continue
         end = document.page.end_of(heading)

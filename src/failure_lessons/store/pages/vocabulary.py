@@ -217,11 +217,13 @@ class HeadingMeaning:
     is_shared: bool
 
 
+@lru_cache(maxsize=1024)
 def section_named(name: str) -> Section | None:
     """Return the section that people mean by this name."""
     return _SECTION_KEYS.get(_key(name))
 
 
+@lru_cache(maxsize=1024)
 def field_named(name: str) -> Field | None:
     """Return the field that people mean by this name."""
     return _FIELD_KEYS.get(_key(name))
@@ -272,6 +274,7 @@ def is_metadata(name: str) -> bool:
     return _key(name) in _NOTE_METADATA_KEYS
 
 
+@lru_cache(maxsize=256)  # most texts are just the name of a status
 def read_status(text: str) -> Status | None:
     """Return the status that a text starts with, or None if it has none or takes it back."""
     first_paragraph, *notes = _chosen_text(text).split("\n\n")
