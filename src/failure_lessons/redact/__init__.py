@@ -19,6 +19,8 @@ from failure_lessons.redact.shapes import HOME_PATH, PRIVATE_DETAILS, SECRETS, S
 #: The codes of the findings for a secret, and for a detail that only tells who or where one is.
 SECRET = "secret"
 PRIVATE = "private"
+#: The one letter that `str.lower` turns into two characters, which would shift every position.
+_LONGER_IN_LOWER_CASE = "\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}"
 
 
 class Leak(NamedTuple):
@@ -34,14 +36,16 @@ class Leak(NamedTuple):
 
 def find_leaks(text: str) -> list[Leak]:
     """Return the sensitive spans of `text`, in order. Overlapping ones are joined."""
-    lowered = text.lower()
+    lowered = text.replace(_LONGER_IN_LOWER_CASE, "i").lower()
     leaks: list[Leak] = []
     for code, kinds in ((SECRET, SECRETS), (PRIVATE, PRIVATE_DETAILS)):
         for kind in kinds:
-            if not any(keyword in lowered for keyword in kind.keywords):
+            keywords = [keyword for keyword in kind.keywords if keyword in lowered]
+            if not keywords:
                 continue
+            lines = _lines_with(keywords, lowered)
             for shape in kind.shapes:
-                for start, end in _spans(shape, text):
+                for start, end in _spans(shape, text, lines):
                     leaks.append(Leak(code, kind.name, start, end))
     return _join_overlapping(leaks)
 
@@ -62,13 +66,28 @@ def without_secrets(text: str) -> str:
     return _replace(text, secrets)
 
 
-def _spans(shape: Shape, text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and the end of each value in `text` that has this shape."""
+def _lines_with(keywords: list[str], text: str) -> list[tuple[int, int]]:
+    """Return the start and the end of each line that holds one of the keywords."""
+    lines = set()
+    for keyword in keywords:
+        end = 0
+        while (found := text.find(keyword, end)) >= 0:
+            start = text.rfind("\n", 0, found) + 1
+            end = text.find("\n", found) + 1 or len(text)
+            lines.add((start, end))
+    return sorted(lines)
+
+
+def _spans(shape: Shape, text: str, lines: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Yield the start and the end of each value on these lines that has this shape."""
+    if shape.spans_lines:
+        lines = [(0, len(text))]
     pattern = re.compile(shape.pattern, re.VERBOSE)
     group = pattern.groupindex.get("value", 0)
-    for match in pattern.finditer(text):
-        if shape.confirm is None or shape.confirm(match[group]):
-            yield match.span(group)
+    for start, end in lines:
+        for match in pattern.finditer(text, start, end):
+            if shape.confirm is None or shape.confirm(match[group]):
+                yield match.span(group)
 
 
 def _join_overlapping(leaks: list[Leak]) -> list[Leak]:

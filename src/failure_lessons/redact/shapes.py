@@ -22,6 +22,8 @@ class Shape(NamedTuple):
     pattern: str
     #: A further test of the value, where the pattern also matches harmless text.
     confirm: Callable[[str], bool] | None = None
+    #: Whether a value may run over several lines, so that the whole text must be searched.
+    spans_lines: bool = False
 
 
 class SensitiveKind(NamedTuple):
@@ -29,7 +31,7 @@ class SensitiveKind(NamedTuple):
 
     #: What findings and markers call it, as in "[redacted cloud key]".
     name: str
-    #: In lower case. A text with none of these is not searched, which saves most of the time.
+    #: In lower case. A line with none of these is not searched, which saves most of the time.
     keywords: list[str]
     shapes: list[Shape]
 
@@ -64,6 +66,7 @@ _PRIVATE_KEY = Shape(
     (?: -----END[ ][A-Z ]{1,50}----- )?
     """,
     lookalikes.has_key_material,
+    spans_lines=True,
 )
 
 _PASSWORD_KEYWORDS = [
