@@ -44,7 +44,7 @@ def command_lines(page):
     """Return each `lessons ...` that a page has in a code span, or at the start of a line."""
     text = read(page).replace("\\\n", " ")
     in_blocks = re.findall(
-        r"(?m)^(?:\$ | +|.*\| )?(lessons [a-z-]+.*)", "".join(BLOCK.findall(text))
+        r"(?m)^(?:\$ | +|.*\| )?(lessons [a-z-]+.*)", "\n".join(BLOCK.findall(text))
     )
     prose = BLOCK.sub("", text).replace("\n", " ")
     return [*in_blocks, *re.findall(r"`(lessons [a-z-]+[^`]*)`", prose)]
@@ -65,7 +65,8 @@ def test_the_readme_takes_a_project_through_a_proof_a_lesson_the_hook_and_the_ga
     repo.git("checkout", "-qb", "fix")
     fix(repo)
     shown = {}
-    for line in re.findall(r"(?m)^lessons (.*)", read("README.md")):
+    blocks = "\n".join(BLOCK.findall(read("README.md")))
+    for line in re.findall(r"(?m)^lessons (.*)", blocks):
         shown[line.split()[0]] = repo.lessons(*shlex.split(line, comments=True)).out
     assert "proven at HEAD" in shown["verify"]
     assert "The gate passed" in shown["gate"]
