@@ -20,7 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, BinaryIO
 
-_OUTPUT_LIMIT = 32 * 2**20
+from failure_lessons import limits
+
 _MARK_VARIABLE = "LESSONS_RUN"
 _ANSWER_PREFIX = b"lessons-answer "
 #: The exit code that a shell gives for a command that it cannot find.
@@ -206,7 +207,7 @@ class Supervisor:
 def read_output(output: IO[bytes]) -> str:
     """Return the text in a file of output. Of a huge one, return only the end."""
     size = output.seek(0, os.SEEK_END)
-    output.seek(max(0, size - _OUTPUT_LIMIT))
+    output.seek(max(0, size - limits.OUTPUT.size))
     return output.read().decode("utf-8", "replace")
 
 

@@ -14,6 +14,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.cache import Cache
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.process import encode
@@ -24,6 +25,7 @@ SHARED_FILE = "pyproject.toml"
 _TABLE = "failure-lessons"
 #: These may be written as one string, which is split into words as a shell would.
 _COMMAND_KEYS = ("command", "wrapper", "build", "forward")
+_SHORTEN = f"Keep our settings in a short {OWN_FILE}."
 _LONGEST_TIMEOUT = 1_000_000
 
 
@@ -80,12 +82,16 @@ def read_settings(repo: Repository, folder: str) -> Settings | None:
 
     `folder` ends in a slash, or is empty for the top.
     """
-    contents = {}
+    contents: dict[str, bytes] = {}
     inputs = []
     for path in (folder + OWN_FILE, folder + SHARED_FILE):
-        if (repo.top / path).is_file():
-            contents[path] = (repo.top / path).read_bytes()
-            inputs += [encode(path), contents[path]]
+        file = repo.top / path
+        if not file.is_file():
+            continue
+        if contents and not limits.SETTINGS.allows(file.stat().st_size):
+            continue  # our own file comes first, so the shared one is not needed
+        contents[path] = limits.SETTINGS.read(file, path, _SHORTEN)
+        inputs += [encode(path), contents[path]]
     if not contents:
         return None
     return Cache.of(repo).get("settings", folder, inputs, lambda: settings_in(contents.get, folder))
@@ -121,6 +127,7 @@ def _find_table(data: bytes, path: str) -> Any:
 def _parse_toml(data: bytes, path: str) -> dict[str, Any]:
     import tomllib
 
+    limits.SETTINGS.require(len(data), path, _SHORTEN)
     try:
         return tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:

@@ -11,7 +11,8 @@ from importlib.metadata import packages_distributions, requires
 import pytest
 from stories import page, written
 
-from failure_lessons.agents.hooks import call, entry, handlers
+from failure_lessons import limits
+from failure_lessons.agents.hooks import entry, handlers
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ from failure_lessons.agents.hooks import call, entry, handlers
     ids=lambda value: str(value)[:20],
 )
 def test_bad_input_is_one_line_in_the_log(repo, agent, monkeypatch, arguments, stdin, why):
-    monkeypatch.setattr(call, "_MAX_INPUT_BYTES", 50_000)
+    monkeypatch.setattr(limits, "OUTPUT", limits.Limit(50_000))
     reply = repo.lessons("hook", *arguments, stdin=stdin)
     assert (reply.out, repo.status) == ("", "")
     assert why in agent.log and why in reply.err

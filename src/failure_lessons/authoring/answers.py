@@ -15,6 +15,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.inline import one_line, plain, slug
 from failure_lessons.markdown.text import Text, UnreadableError, how_to_convert, tidy
@@ -35,7 +36,6 @@ from failure_lessons.store.pages.vocabulary import (
 TITLE = "Title"
 TOPIC = "Topic"
 MAX_TITLE = 200
-MAX_ANSWERS_BYTES = 2**20
 
 _NOT_SET_BY_HAND = {
     Field.ID: "a lesson's ID cannot be changed",
@@ -171,8 +171,7 @@ def parse_assignments(settings: Iterable[str]) -> list[tuple[str, str]]:
 
 def from_json(data: bytes, name: str) -> Answers:
     """Read an answers file. `name` is what an error calls it."""
-    if len(data) > MAX_ANSWERS_BYTES:
-        raise LessonsError(f"{name} is over the limit of 1 MB. Shorten the answers.")
+    limits.SETTINGS.require(len(data), name, "Shorten the answers.")
     parsed = parse_json(data, name)
     if problem := first_problem("answers", parsed):
         raise LessonsError(f"{name}: {problem}")

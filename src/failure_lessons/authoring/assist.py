@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from failure_lessons import limits
 from failure_lessons.authoring.answers import (
-    MAX_ANSWERS_BYTES,
     TITLE,
     TOPIC,
     Answers,
@@ -182,7 +182,7 @@ def _run(project: Project, command: str, prompt: str) -> str:
 def _last_answers_in(output: str) -> dict[str, Any] | None:
     """Return the last JSON object with an answer in it. Models add fences, and think aloud."""
     answers = None
-    for parsed in _objects_in(output[-MAX_ANSWERS_BYTES:]):
+    for parsed in _objects_in(output[-limits.SETTINGS.size :]):
         if any(key == "sections" or canonical_name(key) in _JUDGEMENT for key in parsed):
             answers = parsed
     return answers

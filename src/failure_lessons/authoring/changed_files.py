@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from failure_lessons.fixes.reverts import TreePair
-from failure_lessons.git import history
+from failure_lessons.git import diffs, history
 from failure_lessons.languages import read_outline
 from failure_lessons.languages.outline import Outline
 from failure_lessons.scratch.trees import ScratchTrees
@@ -48,18 +48,18 @@ class FixedFile:
 
 def fixed_files(trees: ScratchTrees, at_fix: TreePair) -> list[FixedFile]:
     """Return the files that a fix changed, with the one that tells most first."""
-    line_counts = history.line_counts(trees.git, at_fix.broken, at_fix.fixed)
+    line_counts = diffs.line_counts(trees.git, at_fix.broken, at_fix.fixed)
     paths_today = _paths_today(trees, at_fix, line_counts)
     files = []
     for path, (added, removed) in line_counts.items():
-        before = _outline(path, trees.files(at_fix.broken).read(path))
-        after = _outline(path, trees.files(at_fix.fixed).read(path))
+        before = _outline(path, trees.files(at_fix.broken).read_to_parse(path))
+        after = _outline(path, trees.files(at_fix.fixed).read_to_parse(path))
         symbols = _changed_symbols(before, after)
 
         path_today = paths_today.get(path)
         today = Outline()
         if path_today:
-            today = _outline(path, trees.files().read(path_today))
+            today = _outline(path, trees.files().read_to_parse(path_today))
         symbols_today = tuple(name for name in symbols if name in today.symbols)
         files.append(FixedFile(path, path_today, added, removed, symbols, symbols_today))
     return sorted(files, key=_importance)

@@ -19,7 +19,7 @@ from failure_lessons.fixes.defect import Defect
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.fixes.later_code.carry_forward import revert_onto
 from failure_lessons.fixes.reverts import TreePair
-from failure_lessons.git import history
+from failure_lessons.git import diffs, history
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.proof.cases import Case, case_of_lesson, named_tests
 from failure_lessons.proof.discovery import case_of_fix
@@ -120,7 +120,7 @@ def prove_target(runner: TestRunner, target: LearnTarget) -> FixEvidence:
     for name, other_case in other_cases.items():
         results[name] = prove(runner, replace(other_case, tests=tests))
 
-    defect = proof_record.defect_to_store(trees, case, own_result)
+    defect = proof_record.defect_to_store(runner, case, own_result)
     withheld = proof_record.private_content(runner, defect)
     if withheld:
         defect = None
@@ -151,7 +151,7 @@ def prove_target(runner: TestRunner, target: LearnTarget) -> FixEvidence:
 
 
 def _diff(runner: TestRunner, pair: TreePair, *, context: int) -> str:
-    diff = history.patch(runner.trees.git, pair.broken, pair.fixed, context=context)
+    diff = diffs.patch(runner.trees.git, pair.broken, pair.fixed, context=context)
     return runner.private_values().redact(diff.decode("utf-8", "replace"))
 
 

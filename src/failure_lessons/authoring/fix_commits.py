@@ -19,7 +19,7 @@ from failure_lessons.authoring.answers import MAX_TITLE, Answers
 from failure_lessons.authoring.tickets import tickets_in
 from failure_lessons.errors import LessonsError
 from failure_lessons.fixes.commits.messages import LESSON_TRAILER, fix_rank, is_revert_of
-from failure_lessons.git import history
+from failure_lessons.git import diffs, history
 from failure_lessons.git.history import Commit
 from failure_lessons.git.process import Git
 from failure_lessons.markdown.inline import one_line, slug
@@ -161,8 +161,8 @@ def _patch_ids(git: Git, commits: Sequence[Commit]) -> dict[Commit, _PatchIds]:
         if not commit.parents:
             continue  # the first commit of an unrelated history that the fix merged in
         parent = commit.parents[0]
-        change = history.patch(git, parent, commit.oid, context=0)
-        inverse = history.patch(git, commit.oid, parent, context=0)
+        change = diffs.patch(git, parent, commit.oid, context=0)
+        inverse = diffs.patch(git, commit.oid, parent, context=0)
         patch_ids[commit] = _PatchIds(history.patch_id(git, change), history.patch_id(git, inverse))
     return patch_ids
 

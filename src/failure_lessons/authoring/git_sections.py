@@ -118,7 +118,10 @@ def _fix(evidence: FixEvidence) -> str:
     steps = [f"{code(commit.short)} {quoted(commit.subject)}" for commit in evidence.commits.steps]
     sizes = []
     for file in evidence.all_files:
-        sizes.append(f"{code(file.path)} (+{file.lines_added} -{file.lines_removed})")
+        size = f" (+{file.lines_added} -{file.lines_removed})"
+        if not (file.lines_added or file.lines_removed):
+            size = ""  # it is binary, or too large for its lines to be counted
+        sizes.append(code(file.path) + size)
     opening = f"{_short_list(steps)}\n\nIt changes {join_as_sentence(sizes) or 'no source file'}"
 
     name_files = len(evidence.all_files) > 1

@@ -10,15 +10,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
+from failure_lessons import limits
 from failure_lessons.authoring.proof_sections import confirmation, sections_from_proof
 from failure_lessons.authoring.revision import UNCONFIRMED, GeneratedText
 from failure_lessons.fixes import reverts
 from failure_lessons.fixes.defect import BadDefectError, Defect
 from failure_lessons.fixes.later_code.carry_forward import revert_onto
-from failure_lessons.git import history
+from failure_lessons.git import diffs, history
 from failure_lessons.git.files import read_blobs
 from failure_lessons.markdown.inline import code
 from failure_lessons.proof.cases import Case
+from failure_lessons.proof.large_files import defect_without_large_files
 from failure_lessons.proof.methods import Method
 from failure_lessons.proof.result import Result
 from failure_lessons.proof.runner import TestRunner
@@ -75,10 +77,11 @@ def proof_field(
     return {}
 
 
-def defect_to_store(trees: ScratchTrees, case: Case, result: Result) -> Defect | None:
+def defect_to_store(runner: TestRunner, case: Case, result: Result) -> Defect | None:
     """Return the best patch that is known for a newly linked fix, whatever its verdict."""
+    trees = runner.trees
     if result.defect and result.verdict in (Verdict.PROVEN, Verdict.VACUOUS):
-        return result.defect
+        return defect_without_large_files(runner, result)
     if case.fix is None:
         return None
     at_fix = reverts.trees_at_fix(trees, case.fix)
@@ -86,28 +89,28 @@ def defect_to_store(trees: ScratchTrees, case: Case, result: Result) -> Defect |
         return None
     broken_today = revert_onto(trees, at_fix, trees.today)
     if broken_today and broken_today != trees.today:
-        return Defect(history.patch(trees.git, trees.today, broken_today))
-    return Defect(history.patch(trees.git, at_fix.fixed, at_fix.broken))
+        return Defect(diffs.patch(trees.git, trees.today, broken_today))
+    return Defect(diffs.patch(trees.git, at_fix.fixed, at_fix.broken))
 
 
-def refreshed_defect(case: Case, result: Result) -> Defect | None:
+def refreshed_defect(runner: TestRunner, case: Case, result: Result) -> Defect | None:
     """Return the patch to store after a later proof; None if the stored one is still the best."""
     if result.verdict is not Verdict.PROVEN or result.defect is None:
         return None
     stored = read_defect(case.patch)
-    if stored is None:
-        return result.defect
-    if result.method is Method.PATCH:
+    if stored and result.method is Method.PATCH:
         return replace(result.defect, patch=stored.patch)
-    if result.at is ProofSite.FIX and stored.failures:
+    if stored and result.at is ProofSite.FIX and stored.failures:
         return None
-    return result.defect
+    return defect_without_large_files(runner, result)
 
 
 def private_content(runner: TestRunner, defect: Defect | None) -> str | None:
     """Return what keeps a patch from being stored, such as "a secret"; None if nothing does."""
     if defect is None:
         return None
+    if not limits.DOCUMENT.allows(len(defect.encode())):
+        return "too many files"
     for leak in leaks_in_patch(defect.patch, runner.trees.files()):
         if leak.code == SECRET:
             return "a secret"

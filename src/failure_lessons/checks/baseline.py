@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.findings import WHOLE_PAGE, Finding
 from failure_lessons.names import closest
@@ -111,6 +112,8 @@ def _read_entries(store: LessonStore) -> list[BaselineEntry]:
     path = baseline_path(store)
     if path not in store.paths:
         return []
+    size = store.files.sizes([path]).get(path, 0)
+    limits.INDEX.require(size, path, "Record it anew with `lessons init --baseline`.")
     data = store.files.read(path)
     if not data:
         return []

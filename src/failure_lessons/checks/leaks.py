@@ -10,11 +10,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
+from failure_lessons import limits
 from failure_lessons.findings import Finding
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.redact import PRIVATE, SECRET, Leak, find_leaks
 from failure_lessons.store.lesson_store import LessonStore
-from failure_lessons.store.page_files import MAX_FILE_BYTES
 from failure_lessons.store.patch_leaks import leaks_in_patch, searchable_text
 from failure_lessons.testid import SEPARATOR
 
@@ -39,13 +39,18 @@ def in_other_files(store: LessonStore) -> Iterator[Finding]:
         if path.endswith(".patch"):
             yield from _leaks_in_patch(store, path, data)
             continue
-        lines = searchable_text(data[:MAX_FILE_BYTES]).split("\n")
+        lines = searchable_text(data[: limits.DOCUMENT.size]).split("\n")
         for finding in _leaks_in_lines(path, lines):
             if finding.code == SECRET:
                 yield finding
 
 
 def _leaks_in_patch(store: LessonStore, path: str, patch: bytes) -> Iterator[Finding]:
+    if not limits.DOCUMENT.allows(len(patch)):
+        too_large = limits.DOCUMENT.too_large(len(patch))
+        message = f"is {too_large}; replace it with `lessons link ID --fix REV`"
+        yield Finding(path, 1, "unreadable", message)
+        return
     # A value that the project's own files hold is excused, so the findings cannot be cached.
     # That a patch has no leak even without such excuses can be, and is true of most.
     no_files = StoredFiles(store.project.repo.git, {})

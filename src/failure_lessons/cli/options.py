@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from failure_lessons import limits
 from failure_lessons.commands.recovery import recover
 from failure_lessons.errors import LessonsError, next_step
 
@@ -33,7 +34,6 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 #: A command's function. It returns the exit code, where None stands for 0.
 _Callback = Callable[..., int | None]
 #: One byte more than any input may have, so that its reader can tell that it is too long.
-_MAX_INPUT = 5 * 2**20 + 1
 _MAX_DEFAULT_JOBS = 4
 NO_SHARD = (1, 1)
 #: The answers that have a flag of their own, by the names of their parameters.
@@ -164,26 +164,27 @@ def takes_answers(command: _Callback) -> _Callback:
             source = answers
             if answers == "-":
                 source = "standard input"
-            from_file = from_json(read_file(project, answers), source)
+            data = read_file(project, answers, limits.SETTINGS, "Shorten the answers.")
+            from_file = from_json(data, source)
             given = from_file | given
         return command(project, answers=given, **options)
 
     return wrapper
 
 
-def read_file(project: Project, named: str) -> bytes:
+def read_file(project: Project, named: str, limit: limits.Limit, next_step: str) -> bytes:
     """Read a file named on the command line; `-` is standard input.
 
-    It is looked for in the directory of -C, and then in the current one.
+    It is looked for in the directory of -C, and then in the current one. `next_step` says what to
+    do about a file that is past the limit.
     """
     if named == "-":
-        return sys.stdin.buffer.read(_MAX_INPUT)
+        return limit.read_stream(sys.stdin.buffer, "standard input", next_step)
     file = project.repo.top / project.cwd / named
     try:
         if not file.exists():
             file = Path(named)
-        with file.open("rb") as opened:
-            return opened.read(_MAX_INPUT)
+        return limit.read(file, named, next_step)
     except OSError as error:
         raise LessonsError(f"{named} cannot be read: {error.strerror}. Check the path.") from None
 

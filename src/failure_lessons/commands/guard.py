@@ -10,7 +10,6 @@ from failure_lessons.findings import ERROR, RULE_BROKEN, Finding
 from failure_lessons.git.pushes import Push, pushed_range
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.inspection import inspect_change
-from failure_lessons.guard.missing_lesson import missing_lesson_findings
 from failure_lessons.store.project import Project
 
 _MAX_REMINDERS = 5
@@ -44,6 +43,8 @@ def guard(
     findings += _errors_against_new_lessons(difference, inspection.problems)
     findings += inspection.reminders[:_MAX_REMINDERS]
     if expect_lesson:
+        from failure_lessons.guard.missing_lesson import missing_lesson_findings
+
         findings += apply_severities(difference.lessons_after, missing_lesson_findings(difference))
     findings.sort(key=lambda finding: finding.severity != ERROR)
     hidden_reminders = inspection.reminders[_MAX_REMINDERS:]

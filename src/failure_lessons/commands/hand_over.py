@@ -10,6 +10,7 @@ import os
 import tempfile
 from pathlib import Path
 
+from failure_lessons import limits
 from failure_lessons.authoring.drafts import LessonDraft, exchange
 from failure_lessons.authoring.target import LearnRequest, find_target
 from failure_lessons.commands.new_drafts import offer_drafts
@@ -38,7 +39,8 @@ def hand_over(project: Project, request: LearnRequest) -> tuple[LessonDraft, Pat
 
 def take_over(project: Project, file: Path) -> list[LessonDraft]:
     """Store the drafts in a file that `hand_over` wrote, and return those that now wait."""
-    offers = exchange.decode(file.read_bytes(), file.name)
+    data = limits.DOCUMENT.read(file, file.name, exchange.EXPORT_FEWER)
+    offers = exchange.decode(data, file.name)
     drafted = offer_drafts(project, offers, by="proposal", dry_run=False)
     return drafted.drafts + drafted.waiting
 

@@ -196,10 +196,11 @@ def _prove_fixes(
         result = prove(runner, case)
         results[linked.name] = result
 
-        defect = proof_record.refreshed_defect(case, result)
         if is_replaced and given_patch is None:
-            defect = proof_record.defect_to_store(trees, case, result)
-        elif is_replaced and given_patch is not None and defect is None:
+            defect = proof_record.defect_to_store(runner, case, result)
+        else:
+            defect = proof_record.refreshed_defect(runner, case, result)
+        if is_replaced and given_patch is not None and defect is None:
             defect = Defect.decode(given_patch)
         if private := proof_record.private_content(runner, defect):
             withheld = private

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.paths import path_inside, real_path_inside
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from failure_lessons.recall.suite import SuiteReport
 
 LIMIT = 5
+#: What to do about a query that is too large.
+SHORTEN_QUERY = "Give only the part that tells what failed."
 #: In characters: about 500 tokens.
 BUDGET = 2000
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -114,6 +117,7 @@ def recall(
     `paths` are files or folders, absolute or relative to the folder that `project` was found from.
     Without `sensitive`, sensitive lessons are left out, and so is every mention of them.
     """
+    limits.DOCUMENT.require(len(query), "the query", SHORTEN_QUERY)
     files = [_repository_path(project, project.cwd, path) for path in paths]
     if changed:
         files += _changed_files(project.repo)

@@ -18,7 +18,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.fixes.commits.ranges import SeveralFixesError, only_fix, split_range
 from failure_lessons.fixes.fix import find_fix, recorded_fix
 from failure_lessons.fixes.reverts import trees_at_fix
-from failure_lessons.git import history
+from failure_lessons.git import diffs
 from failure_lessons.redact.private_values import redact_output
 from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson import Field, Lesson
@@ -67,7 +67,7 @@ def diff_of(project: Project, draft: LessonDraft) -> str:
         at_fix = trees_at_fix(trees, fix)
         if at_fix is None:
             return ""
-        diff = history.patch(trees.git, at_fix.broken, at_fix.fixed, context=2)
+        diff = diffs.patch(trees.git, at_fix.broken, at_fix.fixed, context=2)
     return redact_output(diff.decode("utf-8", "replace"))
 
 

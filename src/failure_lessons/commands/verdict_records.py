@@ -27,7 +27,7 @@ def with_new_record(runner: TestRunner, case: Case, proof: FixProof) -> FixProof
     """Return a proof together with what recording it would store."""
     if proof.result.verdict is not Verdict.PROVEN:
         return proof
-    defect = proof_record.refreshed_defect(case, proof.result)
+    defect = proof_record.refreshed_defect(runner, case, proof.result)
     if proof_record.private_content(runner, defect):
         defect = None
     commits = proof_record.rewritten_fix_commit(runner.trees, case) or proof.fix.commits

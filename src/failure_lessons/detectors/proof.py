@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from failure_lessons.cache import Cache, digest
 from failure_lessons.detectors.new_matches import new_matches
 from failure_lessons.fixes.fixed_files import FilePair, versions_of
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.store.defects import fixes_of
 from failure_lessons.store.lesson import Detector, Lesson
 from failure_lessons.store.lesson_store import LessonStore
@@ -103,7 +103,7 @@ def _written_lines(pair: FilePair) -> set[int]:
     new = ["".join(line.split()) for line in pair.fixed.code_lines]
     known = set(old)
     written = set()
-    for tag, _, _, start, end in SequenceMatcher(None, old, new).get_opcodes():
+    for tag, _, _, start, end in SequenceMatcher(old, new).get_opcodes():
         if tag == "equal":
             continue
         for index in range(start, end):

@@ -12,11 +12,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from failure_lessons import limits
 from failure_lessons.detectors.new_matches import new_matches
-from failure_lessons.detectors.proof import damage_to
 from failure_lessons.detectors.silence import REASON_PLACEHOLDER, reasons_given
 from failure_lessons.findings import RULE_BROKEN
-from failure_lessons.languages.statements import MAX_BYTES
 from failure_lessons.store.lesson import Detector, Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.syntax import patterns
@@ -54,7 +53,7 @@ def violations_in_edit(store: LessonStore, path: str, old: str, new: str) -> lis
     The path starts at the top of the repository. Sensitive lessons are among the results.
     """
     grammar = grammar_of(path)
-    if grammar is None or max(len(old), len(new)) > MAX_BYTES:
+    if grammar is None or not limits.CODE.allows(max(len(old), len(new))):
         return []
     new_files = [SourceFile(path, new, grammar)]
     old_files = [SourceFile(path, old, grammar)]
@@ -82,7 +81,11 @@ def find_violations(
             if matches:
                 new = set(new_matches(matches_in(detector, read_old_files()), matches))
                 matches = [match for match in matches if match in new]
-        if not matches or damage_to(store, lesson, detector):
+        if not matches:
+            continue
+        from failure_lessons.detectors.proof import damage_to  # slow to import
+
+        if damage_to(store, lesson, detector):
             continue
         for match in matches:
             reasons = reasons_given(match, lesson.id)

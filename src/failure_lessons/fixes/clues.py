@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from failure_lessons import limits
 from failure_lessons.git.files import files_mentioning
 from failure_lessons.languages import language_of, read_tests
 from failure_lessons.languages.file_kinds import (
@@ -18,6 +19,7 @@ from failure_lessons.languages.file_kinds import (
     looks_like_test,
 )
 from failure_lessons.languages.manifests import MANIFESTS
+from failure_lessons.languages.statements import limit_passed_by
 from failure_lessons.scratch.trees import ScratchTrees
 
 #: The folders beside a manifest that hold what a project ships.
@@ -96,7 +98,7 @@ class Layout:
         is_declared_so = self.trees.project.kinds.of(path) is FileKind.SOURCE
         if is_declared_so or path.endswith("_test.go"):
             return True
-        return bool(read_tests(path, self.trees.files(self.tree).read(path)))
+        return bool(read_tests(path, self.trees.files(self.tree).read_to_parse(path)))
 
     def is_in_test_suite(self, path: str) -> bool:
         """Return whether a file is in a test folder at the top, or in one that holds tests."""
@@ -198,7 +200,10 @@ class Layout:
         for user in users:
             if is_code(user) or "." not in user:
                 may_be_code.append(user)
-        for user, content in self.trees.files(self.tree).read_all(may_be_code).items():
+        contents = self.trees.files(self.tree).read_within(limits.CODE, may_be_code)
+        for user, content in contents.items():
+            if limit_passed_by(content):
+                continue
             is_tooling = self.trees.project.kinds.of(user) is FileKind.OTHER
             if user != path and is_code(user, content) and (is_auto_loaded(user) or not is_tooling):
                 found[user] = _COMMENT_LINE.sub("", content.decode("utf-8", "replace"))

@@ -26,6 +26,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from failure_lessons import limits
 from failure_lessons.fixes.hunks.parts import RecordedPart
 from failure_lessons.fixes.signature import Signature
 from failure_lessons.store.lesson import FORMAT, ProofSite
@@ -80,6 +81,8 @@ class Defect:
     @classmethod
     def decode(cls, data: bytes) -> Defect:
         """Read a defect file, or any patch that `git apply` takes. Raises `BadDefectError`."""
+        if not limits.DOCUMENT.allows(len(data)):
+            raise BadDefectError(f"it is {limits.DOCUMENT.too_large(len(data))}")
         if not _OUR_START.match(data):
             return cls(_plain_patch(data))
         try:

@@ -9,15 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from failure_lessons import limits
 from failure_lessons.fixes.fix import Fix, recorded_fix
 from failure_lessons.fixes.hunks.edited_file import EditedFile
 from failure_lessons.fixes.hunks.parts import Guard
 from failure_lessons.fixes.patches import FilePatch, read_parts, read_patch, stripped_lines
 from failure_lessons.git import history
-from failure_lessons.git.files import Files, TreeEntry, blob_sizes, read_blobs
+from failure_lessons.git.files import Files, TreeEntry, read_blobs_to_parse
 from failure_lessons.git.process import Git
 from failure_lessons.languages.file_kinds import FileKind
-from failure_lessons.languages.statements import MAX_BYTES
+from failure_lessons.languages.statements import limit_passed_by
 from failure_lessons.store.defects import LinkedFix
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
@@ -36,7 +37,7 @@ class FilePair:
 def file_pair(path: str, broken: bytes, fixed: bytes) -> FilePair | None:
     """Return two versions of a file, or None if it has no grammar or is too large to parse."""
     grammar = grammar_of(path)
-    if grammar is None or max(len(broken), len(fixed)) > MAX_BYTES:
+    if grammar is None or limit_passed_by(broken) or limit_passed_by(fixed):
         return None
     return FilePair(
         SourceFile.of_bytes(path, broken, grammar), SourceFile.of_bytes(path, fixed, grammar)
@@ -60,8 +61,7 @@ def files_of_fix(project: Project, fix: Fix, git: Git | None = None) -> list[Fil
             if grammar_of(change.path) and not is_test and change.old != change.new:
                 changes.append(change)
                 oids.update(entry.oid for entry in (change.old, change.new) if entry)
-    small = [oid for oid, size in blob_sizes(git, oids).items() if size <= MAX_BYTES]
-    blobs = read_blobs(git, small)
+    blobs = read_blobs_to_parse(git, oids)
 
     pairs = []
     for change in changes:
@@ -90,6 +90,8 @@ def files_of_patch(git: Git, today: Files, defect_file: bytes) -> list[FilePair]
         if not grammar_of(patch.path):
             continue
         for content in _fixed_versions(git, today, patch):
+            if limit_passed_by(content):
+                break
             broken = patch.applied_to(content)
             if broken is None:
                 continue
@@ -123,5 +125,5 @@ def _fixed_versions(git: Git, today: Files, patch: FilePatch) -> Iterator[bytes]
     if patch.creates_file:
         yield b""
     if patch.blob:  # a squash, a rebase or a shallow clone may lack it
-        yield from read_blobs(git, [patch.blob]).values()
-    yield from today.read_all([patch.path]).values()
+        yield from read_blobs_to_parse(git, [patch.blob]).values()
+    yield from today.read_within(limits.CODE, [patch.path]).values()

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.git import history
 from failure_lessons.git.files import TreeEntry, read_blobs
 from failure_lessons.git.history import FileChange
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.scratch.trees import ScratchTrees
 
 
@@ -101,13 +101,13 @@ def undo_lines(current: list[bytes], old: list[bytes], new: list[bytes]) -> list
     each added at the end of a file.
     """
     position_of = {}
-    for block in SequenceMatcher(None, new, current).get_matching_blocks():
+    for block in SequenceMatcher(new, current).get_matching_blocks():
         for offset in range(block.size):
             position_of[block.a + offset] = block.b + offset
     position_of[-1] = -1  # the start of the file
 
     undone = list(current)
-    edits = SequenceMatcher(None, new, old).get_opcodes()
+    edits = SequenceMatcher(new, old).get_opcodes()
     for tag, first, end, old_first, old_end in reversed(edits):
         if tag == "equal":
             continue

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from failure_lessons.fixes.clues import Layout, Side
-from failure_lessons.git.files import SUBMODULE, TreeEntry, read_blobs
+from failure_lessons.git.files import SUBMODULE, TreeEntry, read_blobs, read_blobs_to_parse
 from failure_lessons.git.history import FileChange
 from failure_lessons.languages import language_of, manifests
 from failure_lessons.languages.file_kinds import (
@@ -74,12 +74,16 @@ def paths_with(roles: Sequence[FileRole], *wanted: Role) -> list[str]:
 
 
 def contents_of(trees: ScratchTrees, change: FileChange) -> tuple[bytes, bytes]:
-    """Return a file's content before a change and after it. An absent file is empty."""
+    """Return a file's content before a change and after it, to parse. An absent file is empty."""
+    read = read_blobs_to_parse
+    if manifests.lists_dependencies(change.path):
+        read = read_blobs  # a lock file is often larger than any code, and is only split into lines
+    blobs = read(trees.git, [entry.oid for entry in (change.old, change.new) if entry])
 
     def content(entry: TreeEntry | None) -> bytes:
         if entry is None:
             return b""
-        return read_blobs(trees.git, [entry.oid]).get(entry.oid, b"")
+        return blobs.get(entry.oid, b"")
 
     return content(change.old), content(change.new)
 
@@ -137,7 +141,8 @@ def role_by_use(layout: Layout, path: str, missed_by: MissedBy | None = None) ->
 
 
 def _is_code(layout: Layout, path: str) -> bool:
-    return is_code(path) or is_code(path, layout.trees.files(layout.tree).read(path) or b"")
+    files = layout.trees.files(layout.tree)
+    return is_code(path) or is_code(path, files.read_to_parse(path) or b"")
 
 
 def _role_of_code(layout: Layout, path: str, kind: FileKind) -> FileRole:

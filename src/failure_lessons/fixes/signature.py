@@ -10,9 +10,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from failure_lessons.redact import redact
-from failure_lessons.runners.results import Failure
+
+if TYPE_CHECKING:
+    from failure_lessons.runners.results import Failure
 
 # The parts of a message that differ between two runs of the same failure.
 _CHANGING_DETAIL = re.compile(

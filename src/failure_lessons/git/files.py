@@ -12,11 +12,16 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.git.process import Git, encode, literal, split_fields
 
 #: The modes by which git marks entries that are not plain files.
 SUBMODULE = "160000"
 SYMLINK = "120000"
+#: Stands for the content of a file that is too large to parse. Parsers refuse it by its length.
+TOO_LARGE = bytes(limits.CODE.size + 1)
+#: The size of each blob that was asked about. A hash stands for one content in any repository.
+_BLOB_SIZES: dict[str, int] = {}
 
 
 class TreeEntry(NamedTuple):
@@ -53,6 +58,20 @@ class Files(ABC):
             if data is not None:
                 contents[path] = data
         return contents
+
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """Return the size in bytes of each of these files that exists."""
+        return {path: len(data) for path, data in self.read_all(paths).items()}
+
+    def read_to_parse(self, path: str) -> bytes | None:
+        """Like `read`, but return `TOO_LARGE` for a file that is too large to parse."""
+        if limits.CODE.allows(self.sizes([path]).get(path, 0)):
+            return self.read(path)
+        return TOO_LARGE
+
+    def read_within(self, limit: limits.Limit, paths: Iterable[str]) -> dict[str, bytes]:
+        """Like `read_all`, but a file that is past the limit is left out, and is not read."""
+        return self.read_all(path for path, size in self.sizes(paths).items() if limit.allows(size))
 
 
 class StoredFiles(Files):
@@ -95,11 +114,7 @@ class StoredFiles(Files):
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Return the content of each of these files that exists, with one git command at most."""
-        oids = {}
-        for path in paths:
-            entry = self.entries.get(path)
-            if entry is not None and entry.mode != SUBMODULE:
-                oids[path] = entry.oid
+        oids = self._oids(paths)
         unread = set(oids.values()) - self._blobs.keys()
         self._blobs.update(read_blobs(self._git, unread))
 
@@ -108,6 +123,21 @@ class StoredFiles(Files):
             if oid in self._blobs:
                 contents[path] = self._blobs[oid]
         return contents
+
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """Return the size of each of these files that exists, with one git command at most."""
+        oids = self._oids(paths)
+        sizes = blob_sizes(self._git, oids.values())
+        return {path: sizes[oid] for path, oid in oids.items() if oid in sizes}
+
+    def _oids(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return the blob of each of these paths that has one."""
+        oids = {}
+        for path in paths:
+            entry = self.entries.get(path)
+            if entry is not None and entry.mode != SUBMODULE:
+                oids[path] = entry.oid
+        return oids
 
     def exists(self, path: str) -> bool:
         """Tell whether a file or a directory is at `path`, or may be."""
@@ -164,6 +194,17 @@ class WorkingFiles(Files):
             return file.read_bytes()
         return self._not_checked_out().read(path)
 
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """Return the size of each of these files that exists. None is read."""
+        sizes = {}
+        for path in paths:
+            file = self._git.top / path
+            if self.exists(path) and file.is_file():
+                sizes[path] = file.stat().st_size
+            else:
+                sizes.update(self._not_checked_out().sizes([path]))
+        return sizes
+
     def exists(self, path: str) -> bool:
         """Tell whether a file or a directory is at `path`. Nothing outside the work tree is."""
         if path.startswith("/") or ".." in path.split("/"):
@@ -217,6 +258,13 @@ class ChangedFiles(Files):
                 unchanged.append(path)
         return self._beneath.read_all(unchanged) | super().read_all(changed)
 
+    def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """Return the size of each of these files that exists after the changes."""
+        wanted = list(paths)
+        changed = [path for path in wanted if path in self._changes]
+        unchanged = [path for path in wanted if path not in self._changes]
+        return self._beneath.sizes(unchanged) | super().sizes(changed)
+
     def exists(self, path: str) -> bool:
         """Tell whether a file or a directory is at `path` after the changes."""
         if path in self._changes:
@@ -252,20 +300,27 @@ def read_blobs(git: Git, oids: Collection[str]) -> dict[str, bytes]:
         _kind, size = details
         blobs[oid] = output.read(int(size))
         output.readline()
+        _BLOB_SIZES[oid] = int(size)
     return blobs
 
 
+def read_blobs_to_parse(git: Git, oids: Collection[str]) -> dict[str, bytes]:
+    """Like `read_blobs`, but with `TOO_LARGE` for each that is too large to parse."""
+    sizes = blob_sizes(git, oids)
+    small = [oid for oid, size in sizes.items() if limits.CODE.allows(size)]
+    return dict.fromkeys(sizes.keys() - small, TOO_LARGE) | read_blobs(git, small)
+
+
 def blob_sizes(git: Git, oids: Collection[str]) -> dict[str, int]:
-    """Return the size in bytes of each of these objects that the repository has. None is read."""
-    if not oids:
-        return {}
-    request = encode("\n".join(oids) + "\n")
-    sizes = {}
-    for row in git.text("cat-file", "--batch-check", stdin=request).splitlines():
-        oid, *details = row.split()
-        if details != ["missing"]:
-            sizes[oid] = int(details[1])
-    return sizes
+    """Return the size in bytes of each of these objects that is known. None is read."""
+    if unknown := {oid for oid in oids if oid not in _BLOB_SIZES}:
+        request = encode("\n".join(unknown) + "\n")
+        rows = git.text("cat-file", "--batch-check", stdin=request).splitlines()
+        for oid, row in zip(unknown, rows, strict=True):  # git would answer a short hash in full
+            _, *details = row.split()
+            if details not in (["missing"], ["ambiguous"]):
+                _BLOB_SIZES[oid] = int(details[1])
+    return {oid: _BLOB_SIZES[oid] for oid in oids if oid in _BLOB_SIZES}
 
 
 def files_mentioning(

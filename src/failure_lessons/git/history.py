@@ -186,24 +186,6 @@ def staged_changes(git: Git, head: str, env: dict[str, str]) -> list[FileChange]
     return _read_raw_diff(fields)
 
 
-def patch(git: Git, old: str, new: str, paths: Iterable[str] = (), *, context: int = 3) -> bytes:
-    """Return a patch from one tree to another that `git apply` takes, binary files included."""
-    options = ("-p", "--binary", "--full-index", "--no-renames", f"-U{context}")
-    return git.run("diff-tree", "-r", *options, old, new, "--", *literal(paths))
-
-
-def line_counts(git: Git, old: str, new: str) -> dict[str, tuple[int, int]]:
-    """Return the numbers of lines added and removed, by path. A binary file has none."""
-    counts = {}
-    for row in git.fields("diff-tree", "-r", "-z", "--numstat", "--no-renames", old, new):
-        added, removed, path = row.split("\t", 2)
-        if added == "-":
-            counts[path] = (0, 0)
-        else:
-            counts[path] = (int(added), int(removed))
-    return counts
-
-
 def patch_id(git: Git, diff: bytes) -> str:
     """Return an ID for a patch that stays the same when it is rebased or cherry-picked."""
     return git.text("patch-id", "--stable", stdin=diff).partition(" ")[0]

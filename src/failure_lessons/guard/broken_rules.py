@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
 
+from failure_lessons import limits
 from failure_lessons.detectors.violations import ReadOldFiles, Violation, find_violations
 from failure_lessons.git import history
 from failure_lessons.git.files import SUBMODULE, SYMLINK, TreeEntry, read_blobs
 from failure_lessons.git.history import FileChange
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange
-from failure_lessons.languages.statements import MAX_BYTES, is_minified
+from failure_lessons.languages.statements import is_minified
 from failure_lessons.markdown.inline import code
 from failure_lessons.store.lesson import Detector, Lesson
 from failure_lessons.store.pages.detectors import on_one_line
@@ -99,7 +101,10 @@ class BrokenRules:
         return self._read({change.path: change.old for change in self._readable(changes)})
 
     def applies_to(self, change: FileChange) -> bool:
-        """Return whether a file is in the language of some detector."""
+        """Return whether a file is in a detector's language, and is not plainly a bundle."""
+        is_large = not limits.MINIFIED_CODE.allows(self._difference.sizes.get(change, 0))
+        if is_large and ".min." in posixpath.basename(change.path):
+            return False
         grammar = grammar_of(change.path)
         return grammar is not None and grammar.language in self._languages
 
@@ -108,7 +113,7 @@ class BrokenRules:
         readable = []
         for change in changes:
             size = self._difference.sizes.get(change, 0)
-            if self.applies_to(change) and size <= MAX_BYTES:
+            if self.applies_to(change) and limits.CODE.allows(size):
                 readable.append(change)
         return readable
 

@@ -5,27 +5,30 @@ Both sides are read from git's objects, so what is in the work tree makes no dif
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.git import history
 from failure_lessons.git.files import StoredFiles, TreeEntry, blob_sizes
 from failure_lessons.git.history import FileChange
 from failure_lessons.git.process import Git, literal
+from failure_lessons.guard.patch_index import PatchIndex
 from failure_lessons.languages import may_have_inline_tests, read_routines
-from failure_lessons.languages.file_kinds import FileKind, looks_like_test
-from failure_lessons.languages.statements import MAX_BYTES, Routine, is_minified
+from failure_lessons.languages.file_kinds import FileKind, is_code, looks_like_test
+from failure_lessons.languages.statements import Routine, is_minified, limit_passed_by
 from failure_lessons.links.resolver import Resolver
-from failure_lessons.store.defects import files_in_patch
+from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import DIRECTORY, Project
 
-#: A larger file is compared only if a lesson names it.
-_MAX_UNNAMED_BYTES = 500_000
+#: So many files are read with one call of git.
+_BATCH = 200
 
 
 class RoutineEdit(NamedTuple):
@@ -67,6 +70,8 @@ class Difference:
         git = project.repo.git
         self.before = StoredFiles.of_tree(git, start)
         self.after = StoredFiles(git, _entries_after(self.before, changes))
+        #: Finds what the lessons link, as it was before the change.
+        self.resolver = Resolver(project, self.before)
         self.lessons_before = LessonStore(project, self.before)
         self.lessons_after = self.lessons_before
         if any(map(self.is_in_lessons, self.paths)):
@@ -75,50 +80,79 @@ class Difference:
         #: The size of each edited file, on the side where it is larger.
         self.sizes = _sizes_of_edits(git, changes)
         self._edits_by_file: dict[FileChange, list[RoutineEdit]] = {}
-        self._source_edits: list[RoutineEdit] | None = None
+
+    @cached_property
+    def patches(self) -> PatchIndex:
+        """The defect patches as they were before the change."""
+        return PatchIndex.of_stored(self.project, self.before)
 
     @cached_property
     def source_changes(self) -> list[FileChange]:
-        """The edits to source that are compared. A file with a stored defect counts as source."""
+        """The edits to source that a fix may be in, or move to. None of them is read for this.
+
+        A file with a stored defect counts as source. So does data, unless there is too much of it.
+        """
         sources = []
+        data = set()
         for change in self.sizes:
             is_source = self.project.kinds.of(change.path) is FileKind.SOURCE
-            if is_source or (change.old and change.old_path in self._patched_paths):
+            is_patched = change.old and change.old_path in self.patches.by_named_file
+            if (is_source or is_patched) and self._is_within_limits(change):
                 sources.append(change)
-        self.preload([change for change in sources if self.sizes[change] <= _MAX_UNNAMED_BYTES])
-        return list(filter(self.is_compared, sources))
+                if not (is_code(change.path) or _extension(change.path) in self._fixed_extensions):
+                    data.add(change)
+        if limits.CODE.allows(sum(map(self.sizes.__getitem__, data))):
+            return sources
+        return [one for one in sources if one not in data or self.is_named_by_a_lesson(one)]
+
+    @cached_property
+    def _fixed_extensions(self) -> set[str]:
+        """The extensions of the files in which the stored defects change lines."""
+        return set(map(_extension, self.patches.by_file))
+
+    def _is_within_limits(self, change: FileChange) -> bool:
+        """Return whether a file may be compared, going by its size alone."""
+        size = self.sizes.get(change, 0)
+        if limits.UNNAMED_CODE.allows(size):
+            return True
+        return limits.CODE.allows(size) and self.is_named_by_a_lesson(change)
 
     def is_compared(self, change: FileChange) -> bool:
         """Return whether a file's statements are read, which is slow for bundles and the like."""
-        size = self.sizes.get(change, 0)
-        if size > MAX_BYTES:
+        if not self._is_within_limits(change) or self.limit_passed_by(change):
             return False
-        if size <= _MAX_UNNAMED_BYTES:
-            content = self.after.read(change.path) or self.before.read(change.old_path)
-            if not is_minified(content or b""):
-                return True
-        return self.is_named_by_a_lesson(change)
+        content = self.after.read(change.path) or self.before.read(change.old_path)
+        return not is_minified(content or b"") or self.is_named_by_a_lesson(change)
+
+    def limit_passed_by(self, change: FileChange) -> limits.Limit | None:
+        """Return the limit that keeps either version of a file from being parsed, if one does."""
+        size = self.sizes.get(change, 0)
+        if limits.MINIFIED_CODE.allows(size):
+            return None
+        if not limits.CODE.allows(size):
+            return limits.CODE
+        old = self.before.read(change.old_path) or b""
+        new = self.after.read(change.path) or b""
+        return limit_passed_by(old) or limit_passed_by(new)
 
     def is_named_by_a_lesson(self, change: FileChange) -> bool:
         """Return whether a stored defect changes a file, or a lesson links it or a test in it."""
-        return change.old_path in self._patched_paths or change.old_path in self._linked_paths
-
-    @cached_property
-    def _patched_paths(self) -> set[str]:
-        stored = self.before.under(f"{self.project.directory}/defects")
-        paths = set()
-        for patch in self.before.read_all(stored).values():
-            paths.update(files_in_patch(patch))
-        return paths
+        path = change.old_path
+        return path in self.patches.by_named_file or path in self._linked_paths
 
     @cached_property
     def _linked_paths(self) -> set[str]:
-        resolver = Resolver(self.project, self.before)
         paths = set()
         for lesson in self.lessons_before.lessons:
-            for reference in (*lesson.code, *lesson.tests):
-                if path := resolver.path(reference.path):
-                    paths.add(path)
+            paths |= self.paths_linked_by(lesson)
+        return paths
+
+    def paths_linked_by(self, lesson: Lesson) -> set[str]:
+        """Return the files and folders of a lesson's code and tests, from before the change."""
+        paths = set()
+        for reference in (*lesson.code, *lesson.tests):
+            if path := self.resolver.path(reference.path):
+                paths.add(path)
         return paths
 
     @classmethod
@@ -183,11 +217,12 @@ class Difference:
         return path.startswith(self.project.directory + "/")
 
     def test_changes(self) -> list[FileChange]:
-        """Return the changes to files that may hold tests."""
+        """Return the changes to files that may hold tests, and are not too large to parse."""
         found = []
         for change in self.changes:
             is_test_file = self.project.kinds.of(change.path) is FileKind.TEST
-            if is_test_file or may_have_inline_tests(change.path):
+            is_small = limits.CODE.allows(self.sizes.get(change, 0))
+            if is_small and (is_test_file or may_have_inline_tests(change.path)):
                 found.append(change)
         return found
 
@@ -196,21 +231,31 @@ class Difference:
         self.before.read_all(_old_paths(changes))
         self.after.read_all(change.path for change in changes)
 
+    def preload_linked(self) -> None:
+        """Read the changed files that lessons name, if there are enough for that to save time."""
+        if len(self.by_old_path) > 1:
+            named = filter(self.is_named_by_a_lesson, self.by_old_path.values())
+            self.preload(list(filter(self._is_within_limits, named)))
+
+    def preloading(self, changes: Sequence[FileChange]) -> Iterator[FileChange]:
+        """Yield some changes, and read those that may be compared a little ahead of their use."""
+        for start in range(0, len(changes), _BATCH):
+            batch = changes[start : start + _BATCH]
+            self.preload(list(filter(self._is_within_limits, batch)))
+            yield from batch
+
     def versions(self, old_path: str) -> list[tuple[str, bytes | None]]:
         """Return a file's path and content before the change and after it, following a rename."""
         new_path = old_path
         if old_path in self.by_old_path:
             new_path = self.by_old_path[old_path].path
-        return [(old_path, self.before.read(old_path)), (new_path, self.after.read(new_path))]
+        old, new = self.before.read_to_parse(old_path), self.after.read_to_parse(new_path)
+        return [(old_path, old), (new_path, new)]
 
-    def routine_edits(self) -> list[RoutineEdit]:
-        """Return the routines that change in all source files."""
-        if self._source_edits is None:
-            self.preload(self.source_changes)
-            self._source_edits = []
-            for change in self.source_changes:
-                self._source_edits += self.routine_edits_in(change)
-        return self._source_edits
+    def routine_edits(self) -> Iterator[RoutineEdit]:
+        """Yield the routines that change in all source files. Each file is parsed in its turn."""
+        for change in self.preloading(self.source_changes):
+            yield from self.routine_edits_in(change)
 
     def routine_edits_in(self, change: FileChange) -> list[RoutineEdit]:
         """Return the routines of one file that change in more than comments and formatting."""
@@ -239,6 +284,10 @@ def _sizes_of_edits(git: Git, changes: Sequence[FileChange]) -> dict[FileChange,
             oids[change] = [entry.oid for entry in (change.old, change.new) if entry]
     sizes = blob_sizes(git, set(chain.from_iterable(oids.values())))
     return {change: max(sizes.get(oid, 0) for oid in sides) for change, sides in oids.items()}
+
+
+def _extension(path: str) -> str:
+    return posixpath.splitext(path)[1]
 
 
 def _old_paths(changes: Sequence[FileChange]) -> list[str]:

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 
+from failure_lessons import limits
 from failure_lessons.checks.severity import apply_severities
 from failure_lessons.findings import ERROR, RULE_BROKEN, WARNING, Finding
 from failure_lessons.guard.broken_rules import BrokenRules
-from failure_lessons.guard.defects.candidates import CandidatePatches
-from failure_lessons.guard.defects.decision import ReturnedDefect, find_returned_defect
+from failure_lessons.guard.defects.candidates import CandidatePatches, ReturnedDefect
+from failure_lessons.guard.defects.whole_files import reverted_files
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange, lessons_in_force
 from failure_lessons.guard.linked_tests import TEST_CHANGED, TEST_DELETED, TEST_SKIPPED, LinkedTests
 from failure_lessons.guard.related_code import Closeness, RelatedCode
-from failure_lessons.languages.statements import MAX_BYTES
 from failure_lessons.redact import redact
 
 DEFECT_RETURNED = "defect-returned"
+TOO_LARGE = "too-large"
 _RELATED_CODE = "related-code"
 
 _QUARANTINE = "run `lessons quarantine {id} --reason WHY`"
@@ -66,10 +68,14 @@ def inspect_change(difference: Difference, *, is_push: bool = False) -> Inspecti
     lessons = list(lessons_in_force(difference))
     broken_rules = BrokenRules(difference, lessons, is_push=is_push)
 
-    problems = _unreadable_pages(difference) + _large_files(difference, broken_rules)
+    reverted = reverted_files(difference)
+    difference.preload_linked()
+
+    problems = _unreadable_pages(difference)
     reminders = []
     for change in lessons:
-        defect = _returned_defect(difference, change, candidates, linked_tests)
+        defect = _reverted_file(change, reverted)
+        defect = defect or _returned_defect(difference, change, candidates, linked_tests)
         own_problems = _defect_findings(change, defect) + _test_findings(change, linked_tests)
         own_problems += _rule_findings(change, broken_rules)
         problems += own_problems
@@ -84,6 +90,10 @@ def inspect_change(difference: Difference, *, is_push: bool = False) -> Inspecti
             for finding in _findings(change, _RELATED_CODE, edit.path, edit.line, action):
                 reminders.append(_RankedReminder(edit.closeness, finding))
 
+    stopped = {finding.path for finding in problems if finding.code == DEFECT_RETURNED}
+    for finding in _large_files(difference, lessons, broken_rules):
+        if finding.path not in stopped:
+            problems.append(finding)
     problems.sort(key=_worst_first)
     reminders.sort(key=attrgetter("closeness"))
     return Inspection(problems, [reminder.finding for reminder in reminders])
@@ -99,19 +109,47 @@ def _unreadable_pages(difference: Difference) -> list[Finding]:
     return findings
 
 
-def _large_files(difference: Difference, broken_rules: BrokenRules) -> list[Finding]:
+def _large_files(
+    difference: Difference, lessons: Sequence[LessonChange], broken_rules: BrokenRules
+) -> list[Finding]:
     """Return a finding for each file that a lesson bears on, and that is too large to judge."""
-    findings = []
+    large = []
     for change, size in difference.sizes.items():
-        if size <= MAX_BYTES or change.new is None:
-            continue
-        if broken_rules.applies_to(change) or difference.is_named_by_a_lesson(change):
-            message = (
-                f"this file is over {MAX_BYTES // 10**6} MB, which is too large to compare or to "
-                "run detectors on. Run `lessons verify` to see whether a defect is back."
-            )
-            findings.append(Finding(change.path, 1, "too-large", message))
+        if change.new and not limits.MINIFIED_CODE.allows(size):
+            large.append(change)
+    if not large:
+        return []
+    linked: set[str] = set()
+    patches: set[str] = set()
+    for lesson in lessons:
+        linked |= difference.paths_linked_by(lesson.latest)
+        patches.update(fix.patch_path for fix in lesson.fixes())
+
+    findings = []
+    for change in large:
+        size = difference.sizes[change]
+        its_patches = difference.patches.by_named_file.get(change.old_path, ())
+        limit = None
+        if change.old_path in linked or not patches.isdisjoint(its_patches):
+            limit = difference.limit_passed_by(change)
+            step = "Run `lessons verify` to see whether a defect is back."
+        elif broken_rules.applies_to(change) and not limits.CODE.allows(size):
+            limit = limits.CODE
+            step = "No detector was run on it."
+        if limit:
+            message = f"this file is {limit.too_large(size)}, so it was not judged. {step}"
+            findings.append(Finding(change.path, 1, TOO_LARGE, message))
     return list(apply_severities(difference.lessons_after, findings))
+
+
+def _reverted_file(change: LessonChange, reverted: Mapping[str, str]) -> ReturnedDefect | None:
+    """Return the binary or huge file that has a lesson's defect again, if there is one."""
+    if not reverted:
+        return None
+    for fix in change.fixes():
+        if fix.patch_path in reverted:
+            return ReturnedDefect(reverted[fix.patch_path], 1, is_certain=True)
+    return None
 
 
 def _returned_defect(
@@ -124,7 +162,10 @@ def _returned_defect(
     read_test_words = partial(linked_tests.words, change.latest)
     found = []
     for patch in candidates.of_lesson(change):
-        if defect := find_returned_defect(difference, patch, read_test_words):
+        from failure_lessons.guard.defects.decision import find_returned_defect  # slow to import
+
+        defect = find_returned_defect(difference, patch, read_test_words)
+        if defect and candidates.resembles_change(patch):
             found.append(defect)
     return max(found, key=attrgetter("is_certain"), default=None)
 

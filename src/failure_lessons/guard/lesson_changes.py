@@ -29,6 +29,8 @@ class LessonChange:
 
     def fixes(self) -> list[LinkedFix]:
         """Return its fixes on both sides, so that taking one off the lesson hides nothing."""
+        if self.old is self.new:
+            return fixes_of(self.store.project, self.latest)
         by_patch = {}
         for lesson in filter(None, (self.new, self.old)):
             for fix in fixes_of(self.store.project, lesson):
@@ -58,6 +60,8 @@ def _by_id(store: LessonStore) -> dict[str, Lesson]:
 def _is_edited(difference: Difference, old: Lesson | None, new: Lesson | None) -> bool:
     if old is None or new is None:
         return True
+    if difference.lessons_after is difference.lessons_before:
+        return False
     if old.sections != new.sections or old.fields != new.fields:
         return True
     return any(fix.patch_path in difference.paths for fix in fixes_of(difference.project, new))

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from failure_lessons import limits
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.git.process import encode
 from failure_lessons.guard.difference import Difference
@@ -68,10 +69,11 @@ class LinkedTests:
     def __init__(self, difference: Difference) -> None:
         self._difference = difference
         project = difference.project
-        self._resolver = Resolver(project, difference.before)
+        self._resolver = difference.resolver
         changed = {}
-        for path in difference.by_old_path:
-            changed[path] = difference.before.entries[path]
+        for path, change in difference.by_old_path.items():
+            if limits.CODE.allows(difference.sizes.get(change, 0)):
+                changed[path] = difference.before.entries[path]
         #: For a name without a path, which would otherwise be looked for in every test file.
         self._changed_files_resolver = Resolver(project, StoredFiles(project.repo.git, changed))
         self._added_tests: dict[str, TestCase] | None = None
@@ -165,10 +167,9 @@ class LinkedTests:
     def _damage_to_doctest(self, test: TestId, examples: str) -> TestDamage | None:
         """Return the damage to the examples in a docstring. They may move with their function."""
         after = self._difference.after
-        for change in self._difference.changes:
-            if not may_have_tests_in_source(change.path):
-                continue
-            if examples in read_doctests(change.path, after.read(change.path)).values():
+        changes = [one for one in self._difference.changes if may_have_tests_in_source(one.path)]
+        for change in self._difference.preloading(changes):
+            if examples in read_doctests(change.path, after.read_to_parse(change.path)).values():
                 return None
         path = self._new_path(test)
         if digest_of_doctest(test.moved_to(path), after.read(path)):

@@ -14,7 +14,6 @@ from failure_lessons.guard.defects.similarity import body_of, list_statements
 from failure_lessons.guard.difference import Difference, RoutineEdit
 from failure_lessons.languages import read_routines
 from failure_lessons.languages.statements import Routine, Statement, is_text
-from failure_lessons.links.resolver import Resolver
 from failure_lessons.links.scope import globs
 from failure_lessons.recall.paths import PathMatcher
 from failure_lessons.store.lesson import Field, Lesson
@@ -45,7 +44,7 @@ class RelatedCode:
 
     def __init__(self, difference: Difference) -> None:
         self._difference = difference
-        self._resolver = Resolver(difference.project, difference.before)
+        self._resolver = difference.resolver
         self._changes: dict[str, FileChange] = {}
         for change in difference.changes:
             if not difference.is_in_lessons(change.path):
@@ -81,9 +80,12 @@ class RelatedCode:
         """Return the first edit to a file that a glob or a folder covers."""
         if not self._changed_paths.match_pattern(pattern):
             return None
+        covered = []
         for path, change in self._changes.items():
-            is_covered = PathMatcher(self._difference.project, [path]).match_pattern(pattern)
-            if is_covered and (edit := self._edit_to_file(change)):
+            if PathMatcher(self._difference.project, [path]).match_pattern(pattern):
+                covered.append(change)
+        for change in self._difference.preloading(covered):
+            if edit := self._edit_to_file(change):
                 return replace(edit, closeness=Closeness.GLOB)
         return None
 

@@ -16,7 +16,7 @@ from failure_lessons.markdown.text import Text, UnreadableError, how_to_convert,
 from failure_lessons.paths import path_inside, real_path_inside
 from failure_lessons.store.index.conflicts import conflict_lines
 from failure_lessons.store.lesson_store import LessonStore
-from failure_lessons.store.page_files import MAX_FILE_BYTES, is_page, size_problem
+from failure_lessons.store.page_files import is_page, size_problem
 from failure_lessons.store.pages.document import Document
 
 _FOLDER_OF_REPORTS = r"(?:solutions|incidents|incident-reports|post[-_]?mortems)"
@@ -136,6 +136,9 @@ def _read_file(store: LessonStore, file: Path, folder: Path | None = None) -> No
         notes.skip(1, "it was exported from a lesson")
     elif path in store.documents and (store.documents[path].lessons or not document.is_topic):
         notes.skip(1, "it is one of this project's pages of lessons")
+    elif document.front_matter.is_too_large:
+        problem = document.front_matter.problem
+        raise _UnreadableError(f"its front matter cannot be read: {problem}. Shorten it")
     elif conflicts := conflict_lines(document):
         raise _UnreadableError(f"line {conflicts[0]} starts a merge conflict. Resolve it")
     else:
@@ -152,11 +155,9 @@ def _read_text(file: Path, path: str) -> Text:
     if not file.is_file():
         raise _UnreadableError("it is not an ordinary file. Check the path")
     try:
-        with file.open("rb") as opened:
-            data = opened.read(MAX_FILE_BYTES + 1)
-        if problem := size_problem("", len(data)):
+        if problem := size_problem("", file.stat().st_size):
             raise _UnreadableError(problem)
-        lines = Text.decode(data).lines
+        lines = Text.decode(file.read_bytes()).lines
     except OSError as error:
         raise _UnreadableError(f"it cannot be opened ({error.strerror}). Fix that") from None
     except UnreadableError as error:

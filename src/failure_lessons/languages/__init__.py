@@ -14,7 +14,7 @@ from functools import lru_cache
 from failure_lessons.languages import doctests, go, javascript, python, rust, unparsed
 from failure_lessons.languages.language import Language, ReadFile
 from failure_lessons.languages.outline import Declaration, Outline, TestCase
-from failure_lessons.languages.statements import Routines, is_text
+from failure_lessons.languages.statements import Routines, is_text, limit_passed_by
 from failure_lessons.testid import SEPARATOR, TestId
 
 LANGUAGES = (
@@ -42,14 +42,16 @@ def is_supported(path: str) -> bool:
 def read_outline(path: str, source: bytes | None) -> Outline | None:
     """Return a file's definitions and tests.
 
-    The result is None if the language is not supported or the file does not parse. A file that
-    does not exist, given as None, has an empty outline.
+    The result is None if the language is not supported, or the file is too large or does not
+    parse. A file that does not exist, given as None, has an empty outline.
     """
     language = language_of(path)
     if language is None:
         return None
     if source is None:
         return Outline()
+    if limit_passed_by(source):
+        return None
     try:
         outline = language.load_parser().outline(path, source)
     except RecursionError:
@@ -100,14 +102,16 @@ def digest_of_doctest(test: TestId, source: bytes | None) -> str | None:
 
 def graft_doctests(path: str, source: bytes, donor: bytes) -> bytes:
     """Return the code of `source` with the doctests of `donor`, in the definitions that it has."""
-    if not _has_doctest_mark(path, donor):
+    if not _has_doctest_mark(path, donor) or limit_passed_by(source):
         return source
     return doctests.graft(source, _documentation(path, source), donor, _documentation(path, donor))
 
 
 def _has_doctest_mark(path: str, source: bytes) -> bool:
     language = language_of(path)
-    return bool(language and language.doctest_mark and language.doctest_mark in source)
+    if language is None or limit_passed_by(source):
+        return False
+    return bool(language.doctest_mark and language.doctest_mark in source)
 
 
 def _documentation(path: str, source: bytes) -> dict[str, doctests.Documentation]:
@@ -122,7 +126,7 @@ def _documentation(path: str, source: bytes) -> dict[str, doctests.Documentation
 def read_declarations(path: str, source: bytes) -> Mapping[str, Declaration]:
     """Return all that is written like a test or a group of tests, even if it would never run."""
     language = language_of(path)
-    if language is None:
+    if language is None or limit_passed_by(source):
         return {}
     try:
         return language.load_parser().declarations(path, source)

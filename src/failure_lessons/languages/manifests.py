@@ -9,6 +9,8 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Set
 
+from failure_lessons.languages.statements import limit_passed_by
+
 _RELEASE_LINE = re.compile(
     rb"""
     ^ (?P<indent> [ \t]* )
@@ -45,9 +47,11 @@ _FOR_DEVELOPERS = re.compile(r"(?:^|[/_-])(?:dev|test|doc|lint|typing)")
 
 def with_release_of(path: str, old: bytes, new: bytes) -> bytes:
     """Return the old content of a file, with the lines that name the release taken from the new."""
-    has_only_new_numbers = _NUMBER.sub(b"0", old) == _NUMBER.sub(b"0", new)
+    if limit_passed_by(old) or limit_passed_by(new):
+        return old
     # A module called `version` may also compare versions, and have a wrong number in it.
-    if _VERSION_FILE.search(path) and has_only_new_numbers and not _LOGIC.search(new):
+    is_version_file = _VERSION_FILE.search(path) and not _LOGIC.search(new)
+    if is_version_file and _NUMBER.sub(b"0", old) == _NUMBER.sub(b"0", new):
         return new
     old_releases, new_releases = _release_lines(old), _release_lines(new)
     lines = []

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 
 from failure_lessons.languages.file_kinds import is_code
 from failure_lessons.languages.statements import TOKEN, is_text
+from failure_lessons.matching import SequenceMatcher
 
 _OPENER_OF = {")": "(", "]": "[", "}": "{"}
 
@@ -30,7 +30,7 @@ def removed_rows(path: str, old: bytes, new: bytes) -> list[str]:
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int, int, int, int]]:
-    return SequenceMatcher(None, old, new).get_opcodes()
+    return SequenceMatcher(old, new).get_opcodes()
 
 
 def _removed_items(before: str, after: str) -> list[str]:

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from failure_lessons import limits
+
 Tokens = tuple[str, ...]
 
 #: These two statements show where a block ends, and say nothing by themselves.
@@ -31,8 +33,6 @@ TOKEN = re.compile(
     re.VERBOSE,
 )
 
-#: Anything larger is taken for data.
-MAX_BYTES = 2 * 2**20
 _LONGEST_MEAN_LINE = 200
 
 
@@ -110,7 +110,16 @@ Routines = Mapping[str, Routine]
 
 def is_text(source: bytes | None) -> bool:
     """Return whether a file exists, and is neither binary nor too large to be read as code."""
-    return source is not None and len(source) <= MAX_BYTES and b"\0" not in source
+    return source is not None and not limit_passed_by(source) and b"\0" not in source
+
+
+def limit_passed_by(source: bytes) -> limits.Limit | None:
+    """Return the limit that keeps some code from being parsed, if one does."""
+    if not limits.CODE.allows(len(source)):
+        return limits.CODE
+    if not limits.MINIFIED_CODE.allows(len(source)) and is_minified(source):
+        return limits.MINIFIED_CODE
+    return None
 
 
 def is_minified(source: bytes) -> bool:

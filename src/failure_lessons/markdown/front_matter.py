@@ -12,7 +12,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from failure_lessons import limits
 
 if TYPE_CHECKING:
     from frontmatter.default_handlers import YAMLHandler
@@ -21,10 +24,25 @@ if TYPE_CHECKING:
 #: take in the blank lines that follow, so that lines can be counted.
 _BOUNDARY = re.compile(r"^(?:---|\.\.\.)[^\S\n]*$", re.MULTILINE)
 _KEY = re.compile(r"[\w\"'][\w \"'-]{0,60}:(?: |$)")
+#: A chain of aliases can nest deeper than Python can follow.
+_DEEPEST = 100
 
 
 class FrontMatterError(ValueError):
-    """The front matter is not YAML. The message says what is wrong with it."""
+    """The front matter cannot be read. The message is a clause that says why."""
+
+
+class FrontMatterTooLargeError(FrontMatterError):
+    """It is past the limit, as it is written or with its aliases written out."""
+
+
+@dataclass
+class _Extent:
+    """How large a YAML node is, and how deep, with its aliases written out."""
+
+    anchor: str | None
+    size: int = 1
+    depth: int = 0
 
 
 def find_front_matter(lines: Sequence[str]) -> Sequence[str]:
@@ -49,14 +67,53 @@ def load_front_matter(front_matter: Sequence[str]) -> dict[str, object]:
         return {}
     import yaml
 
+    text = "\n".join(front_matter[1:-1])
+    if not limits.SETTINGS.allows(len(text)):
+        raise FrontMatterTooLargeError(f"it is {limits.SETTINGS.too_large(len(text))}")
     try:
-        values = _handler().load("\n".join(front_matter[1:-1]), Loader=yaml.BaseLoader)
+        if "*" in text:
+            _require_small_aliases(text)
+        values = _handler().load(text, Loader=yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         problem = getattr(error, "problem", None)
-        raise FrontMatterError(problem or "it cannot be parsed") from None
+        raise FrontMatterError(f"it is not YAML: {problem or 'it cannot be parsed'}") from None
     if not isinstance(values, dict):
         return {}
     return values
+
+
+def _require_small_aliases(text: str) -> None:
+    """Count each alias at the size of what it stands for, without writing any of them out.
+
+    Ten lines that each repeat the one before ten times stand for ten thousand million values.
+    """
+    import yaml
+
+    anchored: dict[str | None, _Extent] = {}
+    open_nodes = [_Extent(None)]
+    for event in yaml.parse(text, yaml.BaseLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append(_Extent(event.anchor))
+            node = _Extent(None)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            node = open_nodes.pop()
+        elif isinstance(event, yaml.ScalarEvent):
+            node = _Extent(event.anchor, 1 + len(event.value))
+        elif isinstance(event, yaml.AliasEvent):
+            if any(outer.anchor == event.anchor for outer in open_nodes):
+                raise FrontMatterTooLargeError("one of its aliases contains itself")
+            node = anchored.get(event.anchor, _Extent(None))  # the loader refuses an unknown one
+        else:
+            continue
+        anchored[node.anchor] = node
+        parent = open_nodes[-1]
+        parent.size += node.size
+        parent.depth = max(parent.depth, node.depth + 1)
+        if not limits.SETTINGS.allows(parent.size):
+            too_large = limits.SETTINGS.too_large()
+            raise FrontMatterTooLargeError(f"with its aliases written out, it is {too_large}")
+        if len(open_nodes) + parent.depth > _DEEPEST:
+            raise FrontMatterTooLargeError(f"it is nested over {_DEEPEST} levels deep")
 
 
 def _handler() -> YAMLHandler:

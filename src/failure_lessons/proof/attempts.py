@@ -9,9 +9,9 @@ from failure_lessons.fixes import reverts
 from failure_lessons.fixes.later_code import carry_forward
 from failure_lessons.fixes.later_code.transplant import transplant_fix
 from failure_lessons.fixes.reverts import TreePair
-from failure_lessons.git import history
+from failure_lessons.git import diffs, history
 from failure_lessons.git.files import Files
-from failure_lessons.languages import read_outline, read_tests
+from failure_lessons.languages import is_supported, read_outline, read_tests
 from failure_lessons.languages.outline import Outline, digest
 from failure_lessons.languages.successors import successor_of_test
 from failure_lessons.proof.candidates import WAYS_AT_HEAD, Candidate, with_names_kept
@@ -242,7 +242,7 @@ def _original_tests(trees: ScratchTrees, evidence: Evidence) -> tuple[TreePair, 
     if (fix := evidence.case.fix) and fix.base:
         touched.update(change.path for change in history.changes(trees.git, fix.base, fix.tip))
     gone = {}
-    for path in touched:
+    for path in filter(is_supported, touched):
         still_there = read_tests(path, trees.files().read(path))
         for test, case in read_tests(path, files.read(path)).items():
             if test not in still_there:
@@ -307,7 +307,7 @@ def run_attempt(
         time_limit=time_limit,
         failures=tuple(failures),
         files=tuple(change.path for change in changes),
-        patch=history.patch(trees.git, pair.fixed, pair.broken),
+        patch=diffs.patch(trees.git, pair.fixed, pair.broken),
     )
 
 

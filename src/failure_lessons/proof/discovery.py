@@ -122,6 +122,8 @@ def may_hold_tests(trees: ScratchTrees, path: str) -> bool:
 
 def tests_in(trees: ScratchTrees, tree: str, path: str) -> dict[str, TestCase]:
     """Return the tests that the syntax of a file shows, by their ids."""
+    if not is_supported(path):
+        return {}
     return read_tests(path, trees.files(tree).read(path))
 
 
@@ -192,8 +194,8 @@ class TestMoves:
         old_files, new_files = self._trees.files(self._start), self._trees.files(self._end)
         versions = []
         for change in self.changes:
-            if change.new and may_hold_tests(self._trees, change.path):
-                path = change.path
+            path = change.path
+            if change.new and is_supported(path) and may_hold_tests(self._trees, path):
                 versions.append((path, old_files.read(path), new_files.read(path)))
         return successors.new_tests(versions)
 

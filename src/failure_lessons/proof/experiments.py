@@ -198,7 +198,7 @@ def _rows_removed_since(trees: ScratchTrees, fix: Fix, files: Collection[str]) -
     rows = []
     for change in history.changes(trees.git, fix.base, fix.tip):
         is_test_data = trees.kind_of(change.path) is FileKind.TEST and not is_code(change.path)
-        today = trees.files().read(change.path)
+        today = trees.files().read_to_parse(change.path)
         if today is None or not (is_test_data or change.path in files):
             continue
         before, at_fix = contents_of(trees, change)

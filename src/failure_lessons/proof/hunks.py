@@ -240,9 +240,14 @@ class _PartTrial:
 
 
 def _likeliest_first(parts: Sequence[Part]) -> list[Part]:
-    """Put the files with fewest changes first, so that a bundle does not use up all the runs."""
+    """Put files with few changes first, and whole ones last, lest a bundle take all the runs."""
     counts = Counter(part.pieces[0].change.path for part in parts)
-    return sorted(parts, key=lambda part: counts[part.pieces[0].change.path])
+
+    def rank(part: Part) -> tuple[bool, int]:
+        piece = part.pieces[0]
+        return piece.file is None, counts[piece.change.path]
+
+    return sorted(parts, key=rank)
 
 
 def _parts_judged(guard: Guard, parts: Sequence[Part], guards: Mapping[Part, Guard]) -> list[Part]:

@@ -22,6 +22,7 @@ from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.javascript import JAVASCRIPT
 from failure_lessons.languages.logical_lines import read_code
 from failure_lessons.languages.outline import Outline
+from failure_lessons.languages.statements import limit_passed_by
 from failure_lessons.proof.evidence import TestFailure
 from failure_lessons.proof.failure_kinds import failed_to_load, may_come_from_revert
 from failure_lessons.runners.results import EXIT_STATUS, Stage
@@ -125,7 +126,9 @@ def _renamed_keys(trees: ScratchTrees, pair: TreePair) -> set[str]:
     for change in history.changes(trees.git, pair.broken, pair.fixed):
         versions = []
         for tree in (pair.fixed, pair.broken):
-            source = trees.files(tree).read(change.path) or b""
+            source = trees.files(tree).read_to_parse(change.path) or b""
+            if limit_passed_by(source):
+                source = b""
             versions.append(read_code(change.path, as_text(source)).lines)
         fixed, broken = versions
         for index, old_index in align(fixed, broken).items():
@@ -179,7 +182,7 @@ def _uses_new_definition(trees: ScratchTrees, pair: TreePair, test: str) -> bool
     defined: dict[str, set[str]] = {pair.fixed: set(), pair.broken: set()}
     for change in history.changes(trees.git, pair.broken, pair.fixed):
         for tree, names in defined.items():
-            source = trees.files(tree).read(change.path)
+            source = trees.files(tree).read_to_parse(change.path)
             if source is not None:
                 names.add(PurePosixPath(change.path).name)
                 names.update(map("".join, _DEFINITION.findall(as_text(source))))
@@ -221,8 +224,8 @@ def _find_new_names(trees: ScratchTrees, pair: TreePair) -> _NewNames:
     found = _NewNames()
     old_exports: set[str] = set()
     for change in history.changes(trees.git, pair.broken, pair.fixed):
-        old_source = trees.files(pair.broken).read(change.path)
-        new_source = trees.files(pair.fixed).read(change.path)
+        old_source = trees.files(pair.broken).read_to_parse(change.path)
+        new_source = trees.files(pair.fixed).read_to_parse(change.path)
         old = read_outline(change.path, old_source)
         new = read_outline(change.path, new_source)
         old_exports |= _exports(old)

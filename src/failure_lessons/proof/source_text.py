@@ -9,12 +9,12 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from failure_lessons.git.files import TreeEntry
 from failure_lessons.languages import language_of, read_routines
 from failure_lessons.languages.file_kinds import is_code
 from failure_lessons.languages.python import PYTHON
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.proof.evidence import Attempt, DisguisedRuns, TestFailure
 from failure_lessons.proof.runner import TestRunner
 from failure_lessons.scratch.trees import ScratchTrees
@@ -80,8 +80,10 @@ def _disguised(
     """Return a tree that runs as `tree` does, and whose code also holds the text of `other`."""
     entries = {}
     for path in paths:
+        if not is_code(path, trees.files(tree).read_to_parse(path) or b""):
+            continue
         real, disguise = trees.files(tree).read(path), trees.files(other).read(path)
-        if real is None or disguise is None or not is_code(path, real):
+        if real is None or disguise is None:
             continue
         if are_parsed and language_of(path) is PYTHON:
             content = _python_that_parses_as(disguise, real)
@@ -109,7 +111,7 @@ def _with_comments_from(path: str, real: bytes, disguise: bytes) -> bytes:
     real_lines, other_lines = real.splitlines(), disguise.splitlines()
     in_place: list[bytes] = []
     comments: list[bytes] = []
-    edits = SequenceMatcher(None, real_lines, other_lines).get_opcodes()
+    edits = SequenceMatcher(real_lines, other_lines).get_opcodes()
     for tag, start, end, other_start, other_end in edits:
         added = []
         if tag != "equal":

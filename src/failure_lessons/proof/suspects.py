@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import filterfalse, product
 
+from failure_lessons import limits
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.git import history
 from failure_lessons.git.files import files_mentioning
@@ -73,8 +74,8 @@ class Suspects:
         """Return the doctests that the fix added or edited."""
         changed = []
         for path in self._touched:
-            before = read_doctests(path, self._trees.files(self._base).read(path))
-            after = read_doctests(path, self._trees.files(self._tip).read(path))
+            before = read_doctests(path, self._trees.files(self._base).read_to_parse(path))
+            after = read_doctests(path, self._trees.files(self._tip).read_to_parse(path))
             for test in self._doctests(path, self._tip):
                 name = TestId.parse(test).name
                 if not name or before.get(name) != after[name]:
@@ -149,7 +150,7 @@ class Suspects:
             return False
         if not is_supported(path):
             return is_unparsed_test_file(self._trees, tree, path)
-        outline = read_outline(path, self._trees.files(tree).read(path)) or Outline()
+        outline = read_outline(path, self._trees.files(tree).read_to_parse(path)) or Outline()
         # It may make its tests in a way that its syntax does not show.
         is_named_like_one = looks_like_test(posixpath.basename(path))
         is_changed_test_code = path in self.support
@@ -161,7 +162,7 @@ class Suspects:
         """Return the doctests in a file. An example that the project never runs is not a test."""
         if self._is_in_lessons(path) or not (is_supported(path) or path.endswith(TEXT_EXTENSIONS)):
             return []
-        source = self._trees.files(tree).read(path)
+        source = self._trees.files(tree).read_to_parse(path)
         tests = [str(TestId(path, name)) for name in read_doctests(path, source)]
         if is_doctest_text(path, source):
             tests = [path]
@@ -222,7 +223,7 @@ class Suspects:
                 used.append(path)
         found: list[str] = []
         for layer in self._layers_of_users(tree, used):
-            trees.files(tree).read_all(layer)  # with one call of git
+            trees.files(tree).read_within(limits.CODE, layer)  # with one call of git
             for path in self._likeliest_first(layer - {*touched, *found}, tree, used):
                 if self._tests_of([path], tree):
                     found.append(path)
@@ -260,8 +261,8 @@ class Suspects:
         """The names of the files that the fix touched, and of the definitions that it changed."""
         names = set(map(stem_of, self._touched))
         for path in filter(is_supported, self._touched):
-            old = read_outline(path, self._trees.files(self._base).read(path)) or Outline()
-            new = read_outline(path, self._trees.files(self._tip).read(path)) or Outline()
+            old = read_outline(path, self._trees.files(self._base).read_to_parse(path)) or Outline()
+            new = read_outline(path, self._trees.files(self._tip).read_to_parse(path)) or Outline()
             for symbol, digest in new.symbols.items():
                 if old.symbols.get(symbol) != digest:
                     names.update(symbol.split("."))

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -130,13 +130,14 @@ class ScratchObjects:
             return None
         return reply.stdout
 
-    def snapshot(self) -> str:
-        """Return the tree that `git add --all` would stage."""
+    def snapshot(self, left_alone: Sequence[str] = ()) -> str:
+        """Return the tree that `git add --all` would stage, if it passed over some files."""
         with self._index(None) as env:
             index = self._repo.hook_index or self._repo.git_dir / "index"
             if index.exists():
                 shutil.copy2(index, env["GIT_INDEX_FILE"])
-            self.git.run("add", "--all", env=env)
+            excluded = [f":(exclude,literal){path}" for path in left_alone]
+            self.git.run("add", "--all", "--", *excluded, env=env)
             return self.git.text("write-tree", "--missing-ok", env=env)
 
     def start_copy(self, root: Path, head: str) -> Path:

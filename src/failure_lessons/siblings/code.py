@@ -6,10 +6,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from failure_lessons import limits
 from failure_lessons.errors import describe
 from failure_lessons.git.files import WorkingFiles
 from failure_lessons.languages.file_kinds import FileKind
-from failure_lessons.languages.statements import MAX_BYTES, is_minified
+from failure_lessons.languages.statements import is_minified
 from failure_lessons.store.project import Project
 from failure_lessons.syntax.grammars import grammar_of
 from failure_lessons.syntax.tree import SourceFile
@@ -39,8 +40,8 @@ def read_code(project: Project, languages: Collection[str]) -> Code:
         try:
             if file.is_symlink():
                 continue
-            if file.is_file() and file.stat().st_size > MAX_BYTES:
-                code.skipped[path] = f"It is over {MAX_BYTES // 10**6} MB."
+            if file.is_file() and not limits.CODE.allows(size := file.stat().st_size):
+                code.skipped[path] = f"It is {limits.CODE.too_large(size)}."
                 continue
             content = working_files.read(path) or b""
         except OSError as error:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from failure_lessons.fixes.fixed_files import FilePair
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.siblings.names import is_inert
 from failure_lessons.siblings.ranking import similarity
 from failure_lessons.syntax.tree import Node
@@ -125,7 +125,7 @@ def _compare_short_lists(old: Node, new: Node) -> Iterator[Edit]:
 def _compare_lists(
     old: Sequence[Node], new: Sequence[Node], *, are_statements: bool
 ) -> Iterator[Edit]:
-    matcher = SequenceMatcher(None, _keys(old), _keys(new), autojunk=False)
+    matcher = SequenceMatcher(_keys(old), _keys(new), autojunk=False)
     moved = set(_keys(old)) & set(_keys(new))
     for tag, start, end, new_start, new_end in matcher.get_opcodes():
         if tag == "equal" or max(end - start, new_end - new_start) > _LONGEST_RUN:

@@ -9,8 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.siblings.edits import Replacement
 from failure_lessons.syntax.tree import Node, SourceFile
 
@@ -46,7 +46,7 @@ def phrase_in(edit: Replacement) -> Phrase | None:
         return None
     old_tokens = list(_TOKEN.finditer(old.text))
     new_tokens = list(_TOKEN.finditer(new.text))
-    matcher = SequenceMatcher(None, _texts(old_tokens), _texts(new_tokens))
+    matcher = SequenceMatcher(_texts(old_tokens), _texts(new_tokens))
     changes = [change for change in matcher.get_opcodes() if change[0] != "equal"]
     if not changes or matcher.ratio() < 0.5:
         return None

@@ -28,6 +28,9 @@ from failure_lessons.store.project import Project
 #: A line in a patch's header that records, as JSON, how one test failed.
 _FAILURE = re.compile(rb"(?m)^Failure: (.*)")
 _CHANGED_FILE = re.compile(rb"(?m)^diff --git a/(.+) b/\1\r?$")
+_NEW_HASH = re.compile(
+    rb"(?m)^diff --git a/(.+) b/\1\r?\n(?:.* mode .*\n)*index [0-9a-f]+\.\.([0-9a-f]{7,})"
+)
 _COMMITS = re.compile(r"[0-9a-f]{7,64}(?:\.\.[0-9a-f]{7,64}|(?:\+[0-9a-f]{7,64})*)(?=\s|$)")
 _PATCH_NAME = re.compile(r"\w[\w.-]*\.patch")
 
@@ -108,6 +111,11 @@ def tests_that_failed(patch: bytes) -> list[str]:
 def files_in_patch(patch: bytes) -> list[str]:
     """Return the files that a patch changes in place, even if its hunks are damaged."""
     return [decode(path) for path in _CHANGED_FILE.findall(patch)]
+
+
+def hashes_with_defect(patch: bytes) -> dict[str, str]:
+    """Return the hash that each file has once a patch is applied, as far as the patch says."""
+    return {decode(path): oid.decode() for path, oid in _NEW_HASH.findall(patch)}
 
 
 def _numbered_path(first_path: str, number: int) -> str:

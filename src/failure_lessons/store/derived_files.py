@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.store import templates
@@ -16,7 +17,6 @@ from failure_lessons.store.index.after_merge import index_waits, with_generated_
 from failure_lessons.store.index.update import update_index
 from failure_lessons.store.journal import Contents
 from failure_lessons.store.lesson_store import LessonStore
-from failure_lessons.store.page_files import MAX_FILE_BYTES
 from failure_lessons.store.pages.document import INDEX, README, TEST_MAP
 from failure_lessons.store.redirects import follow_moved_headings
 
@@ -110,5 +110,7 @@ def _without_other_work(
 def _require_within_limit(files: Contents) -> None:
     """Stop before writing a page that would be too large to read again."""
     for path, data in files.items():
-        if data and len(data) > MAX_FILE_BYTES and not path.endswith((INDEX, TEST_MAP)):
-            raise LessonsError(f"{path} would pass the limit of 5 MB a file. Use another topic.")
+        if not data or limits.DOCUMENT.allows(len(data)) or path.endswith((INDEX, TEST_MAP)):
+            continue
+        too_large = limits.DOCUMENT.too_large(len(data))
+        raise LessonsError(f"{path} would be {too_large}. Use another topic.")

@@ -14,6 +14,7 @@ from pathlib import Path
 from stat import S_ISLNK
 from typing import TypeVar
 
+from failure_lessons import limits
 from failure_lessons.cache import Cache, digest, stamp_of
 from failure_lessons.git.process import encode
 from failure_lessons.paths import path_inside
@@ -25,9 +26,6 @@ _ReadAll = Callable[[list[str]], Mapping[str, bytes]]
 
 #: One command looks at most pages several times, so this many are also kept in memory.
 PAGES_IN_MEMORY = 4096
-MAX_FILE_BYTES = 5 * 2**20
-#: The index and the test map have a line or two for every lesson, and cannot be split.
-_MAX_INDEX_BYTES = 50 * 2**20
 #: A file system's clock may be this coarse, so a page written since may change and keep its stamp.
 _SETTLING_SECONDS = 2
 
@@ -156,16 +154,16 @@ def is_page(name: str) -> bool:
 
 def size_problem(path: str, size: int) -> str | None:
     """Return why a page of `size` bytes is not read, or None if it is small enough."""
-    if size <= MAX_FILE_BYTES:
+    if limits.DOCUMENT.allows(size):
         return None
     from failure_lessons.store.pages.document import INDEX, TEST_MAP
 
-    limit = MAX_FILE_BYTES
+    limit = limits.DOCUMENT
     if path.lower().endswith((INDEX, TEST_MAP)):
-        limit = _MAX_INDEX_BYTES
-    if size <= limit:
+        limit = limits.INDEX
+    if limit.allows(size):
         return None
-    return f"it is over the limit of {limit // 2**20} MB a file. Split it"
+    return f"it is {limit.too_large(size)}. Split it"
 
 
 def _files_under(top: Path, directory: str) -> Iterator[str]:

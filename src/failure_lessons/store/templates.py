@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.text import Text, tidy
 from failure_lessons.paths import real_path_inside
@@ -22,6 +23,10 @@ def render(project: Project, name: str, **values: object) -> str:
     file = _project_template(project, f"{name}.j2")
     if file is None:
         file = _shipped_templates() / f"{name}.j2"
+    size = file.stat().st_size
+    limits.SETTINGS.require(
+        size, f"the template {file.name}", "Shorten it, or remove it to use ours."
+    )
     try:
         source = "\n".join(Text.decode(file.read_bytes()).lines)
         return tidy(_compiled(source).render(values)) + "\n"

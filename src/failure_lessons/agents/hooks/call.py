@@ -19,6 +19,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
+from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.paths import path_inside, real_path_inside
@@ -26,8 +27,6 @@ from failure_lessons.transcripts.agents import agent_that_sent
 from failure_lessons.transcripts.agents.contract import HookToolCall
 from failure_lessons.transcripts.fields import text_at
 
-_MEGABYTE = 2**20
-_MAX_INPUT_BYTES = 32 * _MEGABYTE
 _PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 
@@ -140,12 +139,11 @@ def read_object(stream: IO[bytes], name: str) -> dict[str, Any] | None:
     It returns as soon as the object is whole, since not every caller closes the stream.
     """
     data = bytearray()
-    while chunk := stream.read(_MEGABYTE):
+    while chunk := stream.read(limits.MB):
         data += chunk
-        if len(data) > _MAX_INPUT_BYTES:
+        if not limits.OUTPUT.allows(len(data)):
             _drain(stream)
-            megabytes = _MAX_INPUT_BYTES // _MEGABYTE
-            raise LessonsError(f"{name} is over {megabytes} MB. It was skipped.")
+            raise LessonsError(f"{name} is {limits.OUTPUT.too_large()}. It was skipped.")
         if chunk.rstrip().endswith(b"}"):
             with suppress(LessonsError):
                 return _parse_object(data, name)
@@ -156,7 +154,7 @@ def read_object(stream: IO[bytes], name: str) -> dict[str, Any] | None:
 
 def _drain(stream: IO[bytes]) -> None:
     """Read a stream to its end, so that the caller's write to it does not fail."""
-    while stream.read(_MEGABYTE):
+    while stream.read(limits.MB):
         pass
 
 

@@ -12,6 +12,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from failure_lessons import limits
 from failure_lessons.authoring.answers import Answers, parse_json
 from failure_lessons.authoring.assist import checked_suggestions
 from failure_lessons.authoring.drafts import (
@@ -24,7 +25,8 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.schemas import first_problem
 from failure_lessons.store.lesson import FORMAT
 
-_MAX_BYTES = 5 * 2**20
+#: What to do about a file that is too large.
+EXPORT_FEWER = "Export fewer drafts at a time."
 _NEXT_STEP = "Give a file from `lessons review --export`."
 
 
@@ -37,8 +39,7 @@ def encode(drafts: Sequence[LessonDraft]) -> bytes:
 
 def decode(data: bytes, name: str) -> list[LessonDraft]:
     """Return the drafts in a file, as proposals without IDs. `name` is the file's, for errors."""
-    if len(data) > _MAX_BYTES:
-        raise LessonsError(f"{name} is over the limit of 5 MB. Export fewer drafts at a time.")
+    limits.DOCUMENT.require(len(data), name, EXPORT_FEWER)
     parsed = parse_json(data, name)
     if _is_from_newer_version(parsed):
         raise LessonsError(f"{name} is from a newer version. Upgrade failure-lessons.")

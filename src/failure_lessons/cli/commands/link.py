@@ -6,6 +6,7 @@ import shlex
 
 import click
 
+from failure_lessons import limits
 from failure_lessons.cli import options
 from failure_lessons.cli.changes import print_saved
 from failure_lessons.cli.completion import lesson_ids
@@ -72,7 +73,7 @@ def command(
         return
     patch = None
     if defect is not None:
-        patch = options.read_file(project, defect)
+        patch = options.read_file(project, defect, limits.DOCUMENT, "Leave out generated files.")
 
     def link_to(chosen: str | None) -> LinkResult:
         with progress() as step:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from failure_lessons import limits
 from failure_lessons.cli import options
 from failure_lessons.cli.output import counted, note, say, say_json, say_table
 from failure_lessons.commands.recall import (
     BUDGET,
     LIMIT,
     MODEL,
+    SHORTEN_QUERY,
     RecallResult,
     Semantic,
     recall,
@@ -137,7 +139,8 @@ def _query_text(arguments: tuple[str, ...]) -> str:
         if argument != "-":
             words.append(argument)
         elif sys.stdin:
-            words.append(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+            data = limits.DOCUMENT.read_stream(sys.stdin.buffer, "the query", SHORTEN_QUERY)
+            words.append(data.decode("utf-8-sig", "replace"))
     return " ".join(words)
 
 
@@ -169,7 +172,7 @@ def _try_suite(
     name = file
     if file == "-":
         name = "standard input"
-    data = options.read_file(project, file)
+    data = options.read_file(project, file, limits.DOCUMENT, "Split it.")
     report = run_suite(project, data, name, limit=limit, budget=budget, semantic=semantic)
     if as_json:
         say_json(report.as_json())

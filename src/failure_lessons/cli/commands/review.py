@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import click
 
+from failure_lessons import limits
 from failure_lessons.authoring.answers import Answers
 from failure_lessons.authoring.drafts import DraftStore, LessonDraft, exchange
 from failure_lessons.cli import options
@@ -237,7 +238,8 @@ def _import(project: Project, source: str, as_json: bool, mode: Mode) -> None:
     source_name = source
     if source == "-":
         source_name = "standard input"
-    offers = exchange.decode(options.read_file(project, source), source_name)
+    data = options.read_file(project, source, limits.DOCUMENT, exchange.EXPORT_FEWER)
+    offers = exchange.decode(data, source_name)
     dry_run = mode is Mode.DRY_RUN
     drafted = offer_drafts(project, offers, by="import", dry_run=dry_run)
     print_draft_results(drafted, as_json, dry_run=dry_run)

@@ -10,12 +10,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import groupby
 
 from failure_lessons.languages import read_routines
 from failure_lessons.languages.outline import digest
 from failure_lessons.languages.statements import END, Routines, Statement
+from failure_lessons.matching import SequenceMatcher
 
 # A line as git sees it: only a line feed ends it.
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
@@ -93,7 +93,7 @@ class EditedFile:
         return [edit for edit in self.edits if edit.digest in digests]
 
     def _find_edits(self) -> list[LineEdit]:
-        matcher = SequenceMatcher(None, self._keys(self.fixed), self._keys(self.broken))
+        matcher = SequenceMatcher(self._keys(self.fixed), self._keys(self.broken))
         edits = []
         seen: Counter[tuple[str, str]] = Counter()
         for tag, start, end, old_start, old_end in matcher.get_opcodes():
@@ -138,7 +138,7 @@ class EditedFile:
         fixed_tags = self._tags(self.fixed, fixed_runs)
         broken_tags = self._tags(self.broken, broken_runs)
         at_fixed, at_broken = fixed.start, broken.start
-        matcher = SequenceMatcher(None, fixed_tags, broken_tags, autojunk=False)
+        matcher = SequenceMatcher(fixed_tags, broken_tags, autojunk=False)
         for tag, start, end, old_start, old_end in matcher.get_opcodes():
             new_runs, old_runs = fixed_runs[start:end], broken_runs[old_start:old_end]
             if tag == "equal":

@@ -67,8 +67,8 @@ class Piece:
 
 def pieces_of(trees: ScratchTrees, pair: TreePair, change: FileChange) -> list[Piece]:
     """Return the pieces of one file. `change` leads from fixed to broken."""
-    fixed = trees.files(pair.fixed).read(change.path)
-    broken = trees.files(pair.broken).read(change.path)
+    fixed = trees.files(pair.fixed).read_to_parse(change.path)
+    broken = trees.files(pair.broken).read_to_parse(change.path)
     if change.old is None or change.new is None:
         return [Piece(change, file_names=_names_of_file(change.path, fixed or broken))]
     is_same_kind = change.old.mode == change.new.mode and change.old.mode.startswith("10")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import keyword
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from difflib import SequenceMatcher
 
 from failure_lessons.languages.logical_lines import CodeLine, is_name, names_in
 from failure_lessons.languages.statements import Tokens
+from failure_lessons.matching import SequenceMatcher
 
 #: Two lines that are less alike than this are different statements.
 _LEAST_LIKENESS = 0.45
@@ -47,7 +47,7 @@ def depth_of(line: CodeLine, routine: Sequence[CodeLine]) -> int:
 
 def align(old: Sequence[CodeLine], new: Sequence[CodeLine]) -> dict[int, int]:
     """Return the index in `new` of each line of `old` that is still there, in order."""
-    matcher = SequenceMatcher(None, _keys(old), _keys(new), autojunk=False)
+    matcher = SequenceMatcher(_keys(old), _keys(new), autojunk=False)
     unshared = _variable_names(old) ^ _variable_names(new)
     pairs: dict[int, int] = {}
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
@@ -127,7 +127,7 @@ def renames(
     votes: Counter[tuple[str, str]] = Counter()
     for old_index, new_index in pairs:
         before, after = old[old_index].tokens, new[new_index].tokens
-        matcher = SequenceMatcher(None, before, after, autojunk=False)
+        matcher = SequenceMatcher(before, after, autojunk=False)
         for tag, start, end, new_start, new_end in matcher.get_opcodes():
             if tag != "replace" or end - start != 1 or before[start] not in vanished:
                 continue

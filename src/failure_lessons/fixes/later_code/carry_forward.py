@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from difflib import SequenceMatcher
 
+from failure_lessons import limits
 from failure_lessons.fixes.reverts import TreePair, with_inline_tests
 from failure_lessons.git import history
-from failure_lessons.git.files import TreeEntry, read_blobs
+from failure_lessons.git.files import TreeEntry, blob_sizes, read_blobs
 from failure_lessons.git.history import FileChange
 from failure_lessons.git.process import decode, encode
 from failure_lessons.languages import is_supported
 from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.imports import imports_of, imports_that_matter, with_imports_mended
 from failure_lessons.languages.logical_lines import CodeFile, read_code
+from failure_lessons.languages.statements import limit_passed_by
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.scratch.trees import ScratchTrees
 
 
@@ -63,7 +65,10 @@ def _revert_file(
     """Undo one change in a file that was edited since. None on a conflict."""
     if not (current and change.new and change.old):
         return None
-    blobs = read_blobs(trees.git, {current.oid, change.new.oid, change.old.oid})
+    oids = {current.oid, change.new.oid, change.old.oid}
+    if not all(map(limits.DOCUMENT.allows, blob_sizes(trees.git, oids).values())):
+        return None
+    blobs = read_blobs(trees.git, oids)
     now = blobs.get(current.oid, b"")
     fixed = blobs.get(change.new.oid, b"")
     broken = blobs.get(change.old.oid, b"")
@@ -71,7 +76,7 @@ def _revert_file(
     if line_end(now) != line_end(fixed):
         fixed = with_line_end(fixed, line_end(now))
         broken = with_line_end(broken, line_end(now))
-    if keep_imports and is_supported(change.path):
+    if keep_imports and is_supported(change.path) and not limit_passed_by(now):
         merged = _merged_without_imports(trees, change.path, now, fixed, broken)
     else:
         merged = trees.objects.merged(now, fixed, broken, favour)
@@ -107,9 +112,7 @@ def _with_imports_of(fixed: CodeFile, broken: CodeFile) -> str:
         import_rows.update(imported.line.text.split("\n"))
     new_rows, old_rows = fixed.text.split("\n"), broken.text.split("\n")
     rows = []
-    for _, start, end, old_start, old_end in SequenceMatcher(
-        None, new_rows, old_rows
-    ).get_opcodes():
+    for _, start, end, old_start, old_end in SequenceMatcher(new_rows, old_rows).get_opcodes():
         new, old = new_rows[start:end], old_rows[old_start:old_end]
         if import_rows.issuperset(new + old):
             rows += new

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from failure_lessons.languages.logical_lines import CodeLine
 from failure_lessons.languages.statements import Tokens
+from failure_lessons.matching import SequenceMatcher
 
 #: A statement that has gained one of these has gained a case of its own, which is later code.
 _BRANCHING = frozenset(("if", "else", "or", "and", "?", "??", "||", "&&"))
@@ -61,7 +61,7 @@ def merge_line(fixed: CodeLine, broken: CodeLine, today: CodeLine) -> MergedLine
 def _merge_tokens(fixed: CodeLine, broken: CodeLine, today: CodeLine) -> MergedLine | None:
     """Make each change from `fixed` to `broken` at the matching tokens of `today`."""
     places = _matching_tokens(fixed.tokens, today.tokens)
-    matcher = SequenceMatcher(None, fixed.tokens, broken.tokens, autojunk=False)
+    matcher = SequenceMatcher(fixed.tokens, broken.tokens, autojunk=False)
     text = today.text
     is_exact = True
     limit = len(today.tokens)
@@ -101,7 +101,9 @@ def _spaced(text: str, index: int) -> str:
 def _matching_tokens(fixed: Tokens, today: Tokens) -> dict[int, int]:
     """Return the index in `today` of each token that is still there, and of the two ends."""
     places = {-1: -1, len(fixed): len(today)}
-    for start, new_start, size in SequenceMatcher(None, fixed, today, False).get_matching_blocks():
+    for start, new_start, size in SequenceMatcher(
+        fixed, today, autojunk=False
+    ).get_matching_blocks():
         for offset in range(size):
             places[start + offset] = new_start + offset
     return places

@@ -128,8 +128,8 @@ def _changes(trees: ScratchTrees, at_fix: TreePair) -> list[FileChange]:
             others.append(change)
     if len(went) != 1 or len(came) != 1:
         return changes
-    old = read_outline(went[0].path, trees.files(at_fix.broken).read(went[0].path))
-    new = read_outline(came[0].path, trees.files(at_fix.fixed).read(came[0].path))
+    old = read_outline(went[0].path, trees.files(at_fix.broken).read_to_parse(went[0].path))
+    new = read_outline(came[0].path, trees.files(at_fix.fixed).read_to_parse(came[0].path))
     if not (old and new and old.symbols.keys() & new.symbols.keys()):
         return changes
     return [*others, replace(came[0], old=went[0].old, old_path=went[0].path)]
@@ -183,7 +183,7 @@ def _keep_new_modules(
 def _read(trees: ScratchTrees, tree: str, path: str) -> CodeFile | None:
     """Return a file as code; None if it is absent, a link, or not text."""
     files = trees.files(tree)
-    source = files.read(path)
+    source = files.read_to_parse(path)
     if source is None or not is_text(source) or files.entries[path].mode == SYMLINK:
         return None
     return read_code(path, as_text(source))

@@ -28,4 +28,6 @@ There is one module for each stage:
 
 `similarity` holds the measures that they share. An error stops a commit, so wherever a stage is in
 doubt, the answer is "not certain", and the user gets only a reminder.
+
+A binary or a huge file has no routines. `whole_files` knows its exact revert by its hash.
 """

@@ -10,26 +10,33 @@ looked at closely only if it passes two quick tests, which compare nothing but w
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import product
+from typing import TYPE_CHECKING
 
-from failure_lessons.fixes.fix import recorded_fix
-from failure_lessons.fixes.patches import FilePatch, read_patch
-from failure_lessons.git import history
+from failure_lessons import limits
+from failure_lessons.git import diffs
+from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.history import FileChange
 from failure_lessons.git.process import encode
 from failure_lessons.guard.defects.similarity import body_of, count_neighbours, statements_in
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange
+from failure_lessons.guard.patch_index import patches_under, words_of
 from failure_lessons.guard.related_code import RelatedCode
 from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.statements import is_text
 from failure_lessons.store.defects import LinkedFix
 from failure_lessons.store.lesson import Lesson
 
-_WORD = re.compile(rb"\w+")
+if TYPE_CHECKING:
+    from failure_lessons.fixes.patches import FilePatch
+
+#: The words of a line or of a statement, in any order.
+_Words = frozenset[bytes]
+_NO_WORDS: _Words = frozenset()
 
 
 @dataclass(frozen=True)
@@ -48,18 +55,29 @@ class DefectPatch:
         return [file.path for file in self.files]
 
 
+@dataclass(frozen=True)
+class ReturnedDefect:
+    """Where a change brings a defect back."""
+
+    path: str
+    line: int
+    #: If not, only part of the fix is undone, or something else may now do its job.
+    is_certain: bool
+
+
 class CandidatePatches:
     """The defect patches that one change may bring back."""
 
     def __init__(self, difference: Difference, related_code: RelatedCode) -> None:
         self._difference = difference
         self._related_code = related_code
+        self._statements: dict[FileChange, set[_Words]] = {}
         self._stored: dict[str, list[DefectPatch]] = {}
-        for patch in _patches_in_changed_code(difference, _stored_patches(difference)):
+        for patch in _patches_in_changed_code(difference):
             self._stored.setdefault(patch.path, []).append(patch)
 
     def of_lesson(self, change: LessonChange) -> list[DefectPatch]:
-        """Return those of one lesson's patches that are worth a close look."""
+        """Return those of one lesson's patches that pass the first test and may pass the second."""
         difference = self._difference
         patches = []
         for fix in change.fixes():
@@ -68,7 +86,40 @@ class CandidatePatches:
                 patches += self._stored.get(path, [])
             elif patch := self._patch_from_history(change.old or change.latest, fix):
                 patches.append(patch)
-        return [patch for patch in patches if _resembles_change(difference, patch)]
+        # A close look at a patch's own files costs less than to parse all the others for this test.
+        if patches and len(difference.source_changes) > 1:
+            return patches
+        return list(filter(self.resembles_change, patches))
+
+    def resembles_change(self, patch: DefectPatch) -> bool:
+        """Return whether a patch passes the second test. Its own files are tried first."""
+        lines = set()
+        for file in patch.files:
+            lines |= _word_sets(file.lines)
+        own_paths = set(patch.file_paths)
+        changes = sorted(
+            self._difference.source_changes, key=lambda change: change.old_path not in own_paths
+        )
+        seen: set[_Words] = set()
+        for change in self._difference.preloading(changes):
+            statements = self._changed_statements(change) - seen
+            for line, statement in product(lines, statements - {_NO_WORDS}):
+                if 2 * len(line & statement) >= min(len(line), len(statement)):
+                    return True
+            seen |= statements
+        # A statement without words matches anything, so it is a last resort.
+        return bool(lines) and seen == {_NO_WORDS}
+
+    def _changed_statements(self, change: FileChange) -> set[_Words]:
+        """Return the words of each statement that comes, goes or gets a new neighbour in a file."""
+        if change not in self._statements:
+            found = self._statements[change] = set()
+            for edit in self._difference.routine_edits_in(change):
+                old = count_neighbours(body_of(edit.old))
+                new = count_neighbours(body_of(edit.new))
+                for statement in statements_in((old - new) + (new - old)):
+                    found.add(_word_set(encode(" ".join(statement))))
+        return self._statements[change]
 
     def _patch_from_history(self, lesson: Lesson, linked: LinkedFix) -> DefectPatch | None:
         """Return the reverse of a fix's commits, for a fix that has no stored patch."""
@@ -77,6 +128,9 @@ class CandidatePatches:
         # This takes several calls of git, so a lesson that is about other code is passed over.
         if lesson.code and not self._related_code.closest_edit(lesson):
             return None
+        from failure_lessons.fixes.fix import recorded_fix
+        from failure_lessons.fixes.patches import read_patch
+
         project = self._difference.project
         fix = recorded_fix(project, linked.commits)
         if fix is None or fix.base is None:
@@ -86,109 +140,100 @@ class CandidatePatches:
             ends = [(commit.oid, commit.parents[0]) for commit in fix.commits]
         files = []
         for fixed, broken in ends:
-            files += read_patch(history.patch(project.repo.git, fixed, broken))
+            files += read_patch(diffs.patch(project.repo.git, fixed, broken))
         sources = [file for file in files if project.kinds.of(file.path) is FileKind.SOURCE]
         return DefectPatch(linked.patch_path, sources)
 
 
-def _stored_patches(difference: Difference) -> list[DefectPatch]:
-    """Return each patch as it was before the change, and also as it is after, if that differs."""
-    folder = f"{difference.project.directory}/defects"
-    written = [path for path in difference.new_paths if path.startswith(folder + "/")]
-    old_files = difference.before.read_all(difference.before.under(folder))
-    new_files = difference.after.read_all(written)
+def _patches_in_changed_code(difference: Difference) -> list[DefectPatch]:
+    """Return the patches that pass the first test: as they were, and as the change writes them."""
+    index = difference.patches
+    in_edited_files = patches_under(index.by_file, difference.paths)
+    found = _read_patches(difference.before, in_edited_files)
+
+    folder = f"{difference.project.directory}/defects/"
+    written = [path for path in difference.new_paths if path.startswith(folder)]
+    elsewhere = []
+    for patch in _read_patches(difference.after, written):
+        if difference.paths.isdisjoint(patch.file_paths):
+            elsewhere.append(patch)
+        else:
+            found.append(patch)
+    others = patches_under(index.by_file, index.by_file) - in_edited_files
+    return found + _moved_patches(difference, others, elsewhere)
+
+
+def _moved_patches(
+    difference: Difference, stored: Set[str], written: Sequence[DefectPatch]
+) -> list[DefectPatch]:
+    """Return the patches that no longer fit, and one of whose lines comes or goes in the change."""
+    edited = [change for change in difference.source_changes if change.old]
+    if not edited or not (stored or written):
+        return []
+    # Either question can rule a patch out, so the one that takes less reading is asked first.
+    if limits.CODE.allows(sum(difference.sizes[change] for change in edited)):
+        lines = _changed_lines(difference, edited)
+        sharing = stored & patches_under(difference.patches.by_line, lines)
+        unfit = _unfit(difference, [*_read_patches(difference.before, sharing), *written])
+    else:
+        unfit = _unfit(difference, [*_read_patches(difference.before, stored), *written])
+        if not unfit:
+            return []
+        lines = _changed_lines(difference, edited)
+    return [patch for patch in unfit if _shares_a_line(patch, lines)]
+
+
+def _read_patches(files: StoredFiles, paths: Collection[str]) -> list[DefectPatch]:
+    if not paths:
+        return []
+    from failure_lessons.fixes.patches import read_patch  # slow to import
+
     patches = []
-    for path, content in [*old_files.items(), *new_files.items()]:
+    for path, content in files.read_within(limits.DOCUMENT, sorted(paths)).items():
         patches.append(DefectPatch(path, read_patch(content), content))
     return patches
 
 
-def _patches_in_changed_code(
-    difference: Difference, patches: Sequence[DefectPatch]
-) -> list[DefectPatch]:
-    """Return the patches that pass the first test."""
-    # One call of git reads all the files that `_still_fits` needs.
-    needed = []
+def _shares_a_line(patch: DefectPatch, lines: Set[bytes]) -> bool:
+    return any(not lines.isdisjoint(map(words_of, file.lines)) for file in patch.files)
+
+
+def _unfit(difference: Difference, patches: Sequence[DefectPatch]) -> list[DefectPatch]:
+    """Return the patches that do not apply before the change. The others' fixes have not moved."""
+    paths = []
     for patch in patches:
-        if _shares_a_line(difference, patch):
-            needed += patch.file_paths
-    difference.before.read_all(needed)
-
-    found = []
+        paths += patch.file_paths
+    contents = difference.before.read_within(limits.DOCUMENT, paths)
+    unfit = []
     for patch in patches:
-        is_edited = not difference.paths.isdisjoint(patch.file_paths)
-        if is_edited or (_shares_a_line(difference, patch) and not _still_fits(difference, patch)):
-            found.append(patch)
-    return found
+        if not all(file.applied_to(contents.get(file.path, b"")) for file in patch.files):
+            unfit.append(patch)
+    return unfit
 
 
-def _shares_a_line(difference: Difference, patch: DefectPatch) -> bool:
-    """Return whether a line of the patch comes or goes anywhere in the change."""
-    for file in patch.files:
-        if not _changed_lines(difference).isdisjoint(map(_words, file.lines)):
-            return True
-    return False
-
-
-def _still_fits(difference: Difference, patch: DefectPatch) -> bool:
-    """Return whether the patch applies before the change. If so, the fix has not moved."""
-    for file in patch.files:
-        content = difference.before.read(file.path) or b""
-        if not file.applied_to(content):
-            return False
-    return True
-
-
-def _resembles_change(difference: Difference, patch: DefectPatch) -> bool:
-    """Return whether a patch passes the second test."""
-    for file in patch.files:
-        for line in _word_sets(file.lines):
-            for statement in _changed_statements(difference):
-                if 2 * len(line & statement) >= min(len(line), len(statement)):
-                    return True
-    return False
-
-
-@lru_cache(maxsize=1)
-def _changed_lines(difference: Difference) -> set[tuple[bytes, ...]]:
-    """Return the words of each line that comes or goes in a file that was there before."""
-    edited = [change for change in difference.source_changes if change.old]
-    difference.preload(edited)
+def _changed_lines(difference: Difference, edited: Sequence[FileChange]) -> set[bytes]:
+    """Return the words of each line that comes or goes in these files."""
     found = set()
-    for change in edited:
+    for change in filter(difference.is_compared, difference.preloading(edited)):
         old = _count_lines(difference.before.read(change.old_path))
         new = _count_lines(difference.after.read(change.path))
         for line in (old - new) + (new - old):
-            words = _words(line)
-            if len(words) > 1:  # a lone `else` or `return` is no sign of anything
+            words = words_of(line)
+            if b" " in words:  # a lone `else` or `return` is no sign of anything
                 found.add(words)
     return found
 
 
-@lru_cache(maxsize=1)
-def _changed_statements(difference: Difference) -> set[frozenset[bytes]]:
-    """Return the words of each statement that comes, goes or gets a new neighbour."""
-    lines = []
-    for edit in difference.routine_edits():
-        old = count_neighbours(body_of(edit.old))
-        new = count_neighbours(body_of(edit.new))
-        for statement in statements_in((old - new) + (new - old)):
-            lines.append(encode(" ".join(statement)))
-    return _word_sets(lines)
-
-
-def _word_sets(lines: Sequence[bytes]) -> set[frozenset[bytes]]:
+def _word_sets(lines: Iterable[bytes]) -> set[_Words]:
     """Return the words of each line. One without words matches anything, so it is a last resort."""
-    found = set()
-    for line in lines:
-        found.add(frozenset(_words(line)))
+    found = set(map(_word_set, lines))
     if len(found) > 1:
-        found.discard(frozenset())
+        found.discard(_NO_WORDS)
     return found
 
 
-def _words(line: bytes) -> tuple[bytes, ...]:
-    return tuple(_WORD.findall(line))
+def _word_set(line: bytes) -> _Words:
+    return frozenset(words_of(line).split())
 
 
 def _count_lines(content: bytes | None) -> Counter[bytes]:

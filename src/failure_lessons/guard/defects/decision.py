@@ -17,10 +17,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from failure_lessons.fixes.patches import read_parts
-from failure_lessons.guard.defects.candidates import DefectPatch
+from failure_lessons.guard.defects.candidates import DefectPatch, ReturnedDefect
 from failure_lessons.guard.defects.needed_parts import ProvenParts
 from failure_lessons.guard.defects.other_edits import DECISION_TOKENS
 from failure_lessons.guard.defects.similarity import (
@@ -33,16 +33,6 @@ from failure_lessons.guard.defects.similarity import (
 from failure_lessons.guard.defects.sites import FixSite, find_sites, rebuild_files
 from failure_lessons.guard.difference import Difference
 from failure_lessons.languages.statements import Routine, Tokens
-
-
-@dataclass(frozen=True)
-class ReturnedDefect:
-    """Where a change brings a defect back."""
-
-    path: str
-    line: int
-    #: If not, only part of the fix is undone, or something else may now do its job.
-    is_certain: bool
 
 
 def find_returned_defect(
@@ -152,19 +142,19 @@ def _minor_sites(difference: Difference, sites: Sequence[FixSite]) -> list[FixSi
 
     Deleting that method undoes the fix. Deleting its whole class, or its whole file, does not.
     """
-    deleted = set()
-    for old, new in difference.routine_edits():
-        if old and not new:
-            deleted.add(old.name)
     found = []
     for site in sites:
         if site.after:
             found.append(site)
         elif site.before:
             parent, _, _ = site.before.name.rpartition(".")
-            if parent not in deleted:
+            if not _is_deleted(difference, parent):
                 found.append(site)
     return found
+
+
+def _is_deleted(difference: Difference, name: str) -> bool:
+    return any(old and not new and old.name == name for old, new in difference.routine_edits())
 
 
 def _undone_sites(

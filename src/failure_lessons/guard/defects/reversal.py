@@ -16,7 +16,6 @@ The fix may be years old, and its statements may have drifted: ``items[max(start
 from __future__ import annotations
 
 from collections import Counter
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from failure_lessons.guard.defects.other_edits import FILLER_TOKENS, OtherEdits
@@ -38,6 +37,7 @@ from failure_lessons.guard.defects.similarity import (
     without,
 )
 from failure_lessons.languages.statements import END, Body, Tokens
+from failure_lessons.matching import SequenceMatcher
 
 #: How alike two statements must be for one to count as a later form of the other.
 _SAME_STATEMENT = 0.7
@@ -257,7 +257,7 @@ class Reversal:
             if statement in self._taken_out:
                 first_taken_out = position
                 break
-        matcher = SequenceMatcher(None, self._before.sequence, self._after.sequence, autojunk=False)
+        matcher = SequenceMatcher(self._before.sequence, self._after.sequence, autojunk=False)
         for tag, _, end_before, start_after, _ in matcher.get_opcodes():
             if tag != "equal" and end_before > first_taken_out:
                 return start_after

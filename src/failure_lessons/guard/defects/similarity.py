@@ -9,10 +9,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import pairwise
 
 from failure_lessons.languages.statements import ELSE, END, Body, Routine, Tokens, is_string
+from failure_lessons.matching import SequenceMatcher
 
 #: A statement, and the one that follows it.
 Neighbours = tuple[Tokens, Tokens]
@@ -126,7 +126,7 @@ def shapes_in(body: Body) -> Counter[Tokens]:
 
 def statement_similarity(one: Tokens, other: Tokens) -> float:
     """Return how alike two statements are, from 0 to 1, whatever their messages say."""
-    return SequenceMatcher(None, blank_messages(one), blank_messages(other)).ratio()
+    return SequenceMatcher(blank_messages(one), blank_messages(other)).ratio()
 
 
 def token_edits(old: Tokens, new: Tokens) -> list[tuple[Tokens, Tokens]]:
@@ -135,7 +135,7 @@ def token_edits(old: Tokens, new: Tokens) -> list[tuple[Tokens, Tokens]]:
     From ``a < b`` to ``a <= b`` that is ``<`` and ``<=``, just as from ``x < 9`` to ``x <= 9``.
     """
     edits = []
-    opcodes = SequenceMatcher(None, old, new).get_opcodes()
+    opcodes = SequenceMatcher(old, new).get_opcodes()
     for tag, old_start, old_end, new_start, new_end in opcodes:
         if tag != "equal":
             edits.append((old[old_start:old_end], new[new_start:new_end]))
@@ -195,7 +195,7 @@ def _count_name_matches(model: Body, body: Body) -> Counter[tuple[str, str]]:
     model_statements = list_statements(model)
     shapes = [shape(statement, names) for statement in statements]
     model_shapes = [shape(statement, model_names) for statement in model_statements]
-    matcher = SequenceMatcher(None, shapes, model_shapes, autojunk=False)
+    matcher = SequenceMatcher(shapes, model_shapes, autojunk=False)
     for start, model_start, size in matcher.get_matching_blocks():
         for offset in range(size):
             statement = statements[start + offset]

@@ -8,20 +8,21 @@ fix. It may have been renamed or moved since, by an earlier commit or by the cha
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from failure_lessons.fixes.patches import FilePatch, stripped_lines
-from failure_lessons.git.files import read_blobs
-from failure_lessons.git.process import literal
+from failure_lessons.git.files import read_blobs_to_parse
+from failure_lessons.git.process import encode, literal
 from failure_lessons.guard.defects.candidates import DefectPatch
 from failure_lessons.guard.defects.reversal import Reversal
 from failure_lessons.guard.defects.similarity import body_of, most_similar
 from failure_lessons.guard.difference import Difference, RoutineEdit
 from failure_lessons.languages import read_routines
-from failure_lessons.languages.statements import Routine, Routines
+from failure_lessons.languages.statements import Routine, Routines, limit_passed_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ def rebuild_files(difference: Difference, patch: DefectPatch) -> list[RebuiltFil
     files = []
     for file in patch.files:
         for fixed in _possible_fixed_files(difference, file, patch.path):
+            if limit_passed_by(fixed):
+                break
             broken = file.applied_to(fixed)
             if broken is not None:
                 # Applying the patch strips the lines, which must not show as a difference.
@@ -88,12 +91,10 @@ def _possible_fixed_files(
 
     # The very blob that the patch was made from. A squash, a rebase or a shallow clone may lack it.
     if file.blob:
-        reply = git.call("cat-file", "blob", file.blob)
-        if reply.ok:
-            yield reply.stdout
+        yield from read_blobs_to_parse(git, [file.blob]).values()
 
     # The file as it is before the change.
-    current = difference.before.read(file.path)
+    current = difference.before.read_to_parse(file.path)
     if current is not None:
         yield current
 
@@ -106,11 +107,12 @@ def _possible_fixed_files(
 
     # If the file was renamed, any file of its type that the change edits.
     if file.path not in difference.before.entries:
-        blobs = []
+        edited = []
         for change in difference.source_changes:
             if change.old and _same_extension(change.old_path, file.path):
-                blobs.append(change.old.oid)
-        yield from read_blobs(git, blobs).values()
+                edited.append(change)
+        for change in filter(difference.is_compared, difference.preloading(edited)):
+            yield difference.before.read(change.old_path) or b""
 
 
 def _sites_in_file(
@@ -144,8 +146,8 @@ def _follow_earlier_move(
     It must have kept either its file or its name. A routine that merely looks alike is not it.
     """
     edited: dict[Routine, Routine | None] = {}
-    for old, new in difference.routine_edits():
-        if old is None or not _same_extension(old.path, fixed.path):
+    for old, new in _edits_that_may_hold(difference, fixed):
+        if old is None:
             continue
         may_be_renamed = old.path == fixed.path and old.name not in in_fixed
         may_be_moved = old.path != fixed.path and old.short_name == fixed.short_name
@@ -163,6 +165,19 @@ def _follow_earlier_move(
     if found in edited:
         return RoutineEdit(found, edited[found])
     return RoutineEdit(found, found)
+
+
+def _edits_that_may_hold(difference: Difference, fixed: Routine) -> Iterator[RoutineEdit]:
+    """Yield the edits in a routine's own file, and in those of its type that spelled its name."""
+    of_its_type = []
+    for change in difference.source_changes:
+        if change.old and _same_extension(change.old_path, fixed.path):
+            of_its_type.append(change)
+    words = [encode(word) for word in re.findall(r"\w+", fixed.short_name, re.ASCII)]
+    for change in difference.preloading(of_its_type):
+        old_text = difference.before.read(change.old_path) or b""
+        if change.old_path == fixed.path or all(word in old_text for word in words):
+            yield from difference.routine_edits_in(change)
 
 
 def _added_routines(difference: Difference) -> list[Routine]:

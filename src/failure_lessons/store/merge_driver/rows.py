@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
 
 from failure_lessons.git.merge_file import Versions, merge_in_parts
+from failure_lessons.matching import SequenceMatcher
 from failure_lessons.store.index.marks import BLOCKS
 
 #: A row or a list item, with the indented lines that it wraps onto.
@@ -34,7 +34,7 @@ def merge_rows(versions: Versions) -> bytes | None:
 def _common_lines(ours: bytes, theirs: bytes) -> bytes:
     """Return what two pages share. It serves as their base when both sides created the page."""
     our_items = _ITEM.findall(ours)
-    matcher = SequenceMatcher(None, our_items, _ITEM.findall(theirs), autojunk=False)
+    matcher = SequenceMatcher(our_items, _ITEM.findall(theirs), autojunk=False)
     common: list[bytes] = []
     for match in matcher.get_matching_blocks():
         common += our_items[match.a : match.a + match.size]

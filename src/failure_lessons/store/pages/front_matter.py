@@ -16,6 +16,7 @@ from dataclasses import dataclass, field
 
 from failure_lessons.markdown.front_matter import (
     FrontMatterError,
+    FrontMatterTooLargeError,
     find_front_matter,
     load_front_matter,
 )
@@ -48,6 +49,7 @@ class FrontMatter:
     status: str = ""
     #: Why it cannot be read, or cannot be trusted.
     problem: str | None = None
+    is_too_large: bool = False
 
 
 def read_front_matter(lines: Sequence[str]) -> FrontMatter:
@@ -57,7 +59,8 @@ def read_front_matter(lines: Sequence[str]) -> FrontMatter:
     try:
         values = load_front_matter(front_matter)
     except FrontMatterError as error:
-        return FrontMatter(length, problem=f"it is not YAML: {error}")
+        is_too_large = isinstance(error, FrontMatterTooLargeError)
+        return FrontMatter(length, problem=str(error), is_too_large=is_too_large)
     for line in front_matter:
         if with_hash := _VALUE_WITH_HASH.fullmatch(line.rstrip()):
             values[with_hash["key"]] = with_hash["value"]

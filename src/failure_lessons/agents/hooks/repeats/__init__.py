@@ -14,8 +14,11 @@ There is one module for each stage:
 
 from __future__ import annotations
 
+from failure_lessons import limits
 from failure_lessons.agents.hooks.call import HookCall
 from failure_lessons.agents.hooks.repeats.edits import edits_of, mark_time, may_edit, named_files
+
+_MAX_FILES = 50
 
 
 def warn_of_repeats(call: HookCall) -> str | None:
@@ -35,7 +38,14 @@ def warn_of_repeats(call: HookCall) -> str | None:
 
     texts = []
     for wires in tripwires:
-        if suspects := list(filter(wires.are_tripped_by, edits)):
+        edits.sort(key=wires.distance_of)
+        small = [edit for edit in edits if limits.CODE.allows(edit.size)]
+        large = [edit for edit in edits if not limits.CODE.allows(edit.size)]
+        if unjudged := [edit for edit in large if wires.bear_on(edit.path)]:
+            from failure_lessons.agents.hooks.repeats.warning import too_large
+
+            texts += too_large(call, unjudged)
+        if suspects := list(filter(wires.are_tripped_by, small[:_MAX_FILES])):
             from failure_lessons.agents.hooks.repeats.findings import repeats_in
             from failure_lessons.agents.hooks.repeats.warning import warnings
 

@@ -14,12 +14,8 @@ from functools import cached_property
 from pathlib import Path
 
 from failure_lessons.agents.hooks.call import HookCall, is_file
-from failure_lessons.git.repository import Repository
 from failure_lessons.transcripts.fields import as_list, record_or_empty, text_at
 
-_MAX_FILES = 50
-#: `guard` compares no larger file. Its own constant is slow to import.
-_MAX_BYTES = 2 * 2**20
 # It is not compiled here, since most calls never need it.
 _FILE_IN_PATCH = r"(?ms)^\*\*\* Update File: ([^\n]+)\n(.*?)(?=^\*\*\* (?:\w+ File:|End Patch)|\Z)"
 
@@ -31,6 +27,11 @@ class FileEdit:
         self._call = call
         #: From the top of the repository.
         self.path = path
+
+    @cached_property
+    def size(self) -> int:
+        """The size on disk. Look at it before the text."""
+        return (self._call.repo.top / self.path).stat().st_size
 
     @cached_property
     def after(self) -> str:
@@ -57,9 +58,9 @@ class FileEdit:
             return []
         if min(len(removed), len(added)) <= 1:
             return [(removed, added)]
-        from difflib import SequenceMatcher
+        from failure_lessons.matching import SequenceMatcher
 
-        matcher = SequenceMatcher(None, old[start : removed.stop], new[start : added.stop])
+        matcher = SequenceMatcher(old[start : removed.stop], new[start : added.stop])
         runs = []
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
@@ -94,9 +95,10 @@ def edits_of(call: HookCall) -> list[FileEdit]:
         mark_time(call)
     edits = []
     for path in dict.fromkeys(paths):
-        if _is_comparable(call.repo, path):
+        file = call.repo.top / path
+        if is_file(file) and not file.is_symlink():
             edits.append(FileEdit(call, path))
-    return edits[:_MAX_FILES]
+    return edits
 
 
 def mark_time(call: HookCall) -> None:
@@ -126,13 +128,6 @@ def _changed_by_command(call: HookCall) -> list[str]:
             if max(stat.st_mtime_ns, stat.st_ctime_ns) > since:
                 changed.append(path)
     return changed
-
-
-def _is_comparable(repo: Repository, path: str) -> bool:
-    file = repo.top / path
-    if not is_file(file) or file.is_symlink():
-        return False
-    return file.stat().st_size <= _MAX_BYTES
 
 
 def _stated_text_before(call: HookCall, edit: FileEdit) -> str | None:

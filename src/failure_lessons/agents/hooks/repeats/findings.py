@@ -7,8 +7,10 @@ into a helper is still there. Of the findings, only those that came with this ed
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.agents.hooks.repeats.edits import FileEdit
 from failure_lessons.detectors.violations import violations_in_edit
 from failure_lessons.findings import RULE_BROKEN, Finding
@@ -36,7 +38,7 @@ def repeats_in(project: Project, edits: Sequence[FileEdit]) -> list[Repeat]:
     if project.repo.head() is None:
         return []
     with open_trees(project) as committed:
-        trees = committed.with_work_tree()
+        trees = replace(committed, today=committed.objects.snapshot(_too_large(project)))
         findings = _findings_in(trees, trees.today)
         returned = [finding for finding in findings if finding.code == DEFECT_RETURNED]
         repeats = []
@@ -46,6 +48,16 @@ def repeats_in(project: Project, edits: Sequence[FileEdit]) -> list[Repeat]:
             repeats = [Repeat(finding) for finding in returned if finding.lesson not in known]
     broken = [finding for finding in findings if finding.code == RULE_BROKEN]
     return repeats + _new_violations(project, broken, edits)
+
+
+def _too_large(project: Project) -> list[str]:
+    """Return the uncommitted files that `guard` would not parse, and that git need not hash."""
+    paths = []
+    for path in project.repo.uncommitted():
+        file = project.top / path
+        if file.is_file() and not limits.CODE.allows(file.lstat().st_size):
+            paths.append(path)
+    return paths
 
 
 def _findings_in(trees: ScratchTrees, tree: str) -> list[Finding]:

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from failure_lessons import limits
 from failure_lessons.agents.hooks.repeats.edits import FileEdit
 from failure_lessons.cache import file_stamp
 from failure_lessons.store.page_files import PageFiles, cached_while_untouched
@@ -31,7 +32,7 @@ class _Wires(NamedTuple):
     #: The lines that fixes wrote, and those that they only deleted, by their file.
     fixed: dict[str, list[str]]
     broken: dict[str, list[str]]
-    #: The files with a fix that words cannot show: it has no patch, or it only moved lines.
+    #: The files with a fix that words cannot show: it has no lines in a patch, or only moved some.
     watched: set[str]
 
 
@@ -48,9 +49,24 @@ class Tripwires:
     def __bool__(self) -> bool:
         return any(self._wires)
 
+    def distance_of(self, edit: FileEdit) -> tuple[bool, bool]:
+        """Return a key that sorts the files with a fix first, and then those with a detector."""
+        return not self._has_fix(edit.path), not self.bear_on(edit.path)
+
+    def _has_fix(self, path: str) -> bool:
+        return path in self._wires.fixed or path in self._wires.watched
+
+    def bear_on(self, path: str) -> bool:
+        """Return whether a lesson's fix is in a file, or a detector runs on it."""
+        has_detector = posixpath.splitext(path)[1] in self._wires.detectors
+        return self._has_fix(path) or (has_detector and ".min." not in posixpath.basename(path))
+
     def are_tripped_by(self, edit: FileEdit) -> bool:
         """Return whether an edit may bring back a defect, or add a match of a detector."""
         if edit.path.startswith(f"{self.project.directory}/"):
+            return False
+        is_large = not limits.UNNAMED_CODE.allows(edit.size)
+        if is_large and not self.bear_on(edit.path):
             return False
         return self._may_match_detector(edit) or self._may_undo_fix(edit)
 
@@ -114,7 +130,7 @@ class Tripwires:
     def _lay(self) -> _Wires:
         """Take the words from the lessons on disk. Only this loads them."""
         from failure_lessons.fixes.patches import read_patch
-        from failure_lessons.store.defects import fixes_of
+        from failure_lessons.store.defects import files_in_patch, fixes_of
         from failure_lessons.store.lesson_store import LessonStore
         from failure_lessons.syntax.grammars import extensions_of
         from failure_lessons.syntax.patterns import words_in
@@ -135,7 +151,9 @@ class Tripwires:
                     if fix.commits:
                         wires.watched.update(lesson.code_paths)
                     continue
-                for file in read_patch(patch):
+                files = read_patch(patch)
+                wires.watched.update(set(files_in_patch(patch)) - {file.path for file in files})
+                for file in files:
                     fixed, broken = [], []
                     for block in file.blocks:
                         fixed += _worded(block.fixed)

@@ -6,9 +6,11 @@ import re
 from binascii import crc32
 from collections.abc import Sequence
 
+from failure_lessons import limits
 from failure_lessons.agents.hooks.call import HookCall
 from failure_lessons.agents.hooks.reminder_ledger import ReminderLedger
 from failure_lessons.agents.hooks.reminders import lessons_command
+from failure_lessons.agents.hooks.repeats.edits import FileEdit
 from failure_lessons.agents.hooks.repeats.findings import Repeat
 from failure_lessons.findings import RULE_BROKEN
 from failure_lessons.recall.search_index import SearchIndex
@@ -50,6 +52,19 @@ def warnings(call: HookCall, project: Project, repeats: Sequence[Repeat]) -> lis
             lesson = for_display(index, entries[lesson_id], hide_sensitive=True)
             texts.append(_text(new, summary(lesson, lessons_command(call, project))))
     return texts
+
+
+def too_large(call: HookCall, edits: Sequence[FileEdit]) -> list[str]:
+    """Return a line for each file that a limit kept from being judged, once in a session."""
+    by_key = {f"too-large {edit.path}": edit for edit in edits[:_MAX_LESSONS]}
+    granted = ReminderLedger(call).claim(dict.fromkeys(by_key, 0))
+    lines = []
+    for key, edit in by_key.items():
+        if key in granted:
+            path = one_line(redact(edit.path), _MAX_PLACES)
+            size = limits.CODE.too_large(edit.size)
+            lines.append(f"{path} is {size}, so this change was not judged against the lessons.")
+    return lines
 
 
 def _key(lesson_key: str, repeat: Repeat) -> str:
