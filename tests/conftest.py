@@ -58,6 +58,8 @@ def isolated(tmp_path, monkeypatch, toolchain_settings):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path))
     monkeypatch.setenv("LESSONS_DEBUG", "1")
+    # Or what a command prints would depend on how busy the machine is.
+    monkeypatch.setenv("LESSONS_PROGRESS", "never")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     # The plugins of our own environment would only slow the small projects down.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")

@@ -150,11 +150,11 @@ class Lessons:
         project = self._project().testing_with(self._python)
         with self._filtered_errors() as view:
             if fix:
-                verified = verify_fix(project, fix, (), VerifyOptions(), _ignore)
+                verified = verify_fix(project, fix, (), VerifyOptions())
             else:
                 self._store().require_readable()
                 selection = Selection(_resolve_ids(ids, view))
-                verified = verify_lessons(project, selection, VerifyOptions(), None, _ignore)
+                verified = verify_lessons(project, selection, VerifyOptions(), None)
             if verified.unreadable:
                 path, reason = next(iter(verified.unreadable.items()))
                 raise LessonsError(f"{path}: {reason}.")
@@ -172,7 +172,7 @@ class Lessons:
 
         project = self._project().testing_with(self._python)
         with self._filtered_errors() as view:
-            proof = _from_json(prove_change(project, tests, _ignore).as_json(), ChangeProof)
+            proof = _from_json(prove_change(project, tests).as_json(), ChangeProof)
         if view:
             return view.change_proof(proof)
         return proof
@@ -191,7 +191,7 @@ class Lessons:
 
         project = Project.containing(self._directory).testing_with(self._python)
         with self._filtered_errors() as view:
-            gated = gate(project, range, GateOptions(title, all, strict), _ignore)
+            gated = gate(project, range, GateOptions(title, all, strict))
         if view:
             gated = without_sensitive_lessons(gated)
         return _from_json(gated.as_json(), Gate)
@@ -346,7 +346,3 @@ def _answers(title: str | None, rule: str | None, sections: Mapping[str, str] | 
         pairs += sections.items()
     pairs += [("title", title), ("rule", rule)]
     return Answers.given("the Python API", pairs).stated()
-
-
-def _ignore(progress: object) -> None:
-    """Take a report of progress, which the API does not show."""

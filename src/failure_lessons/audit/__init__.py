@@ -14,6 +14,7 @@ from failure_lessons.audit import leaks, lifecycle, proofs, references
 from failure_lessons.audit.finding import AuditFinding
 from failure_lessons.checks import pages
 from failure_lessons.checks.severity import apply_severities
+from failure_lessons.progress import report_each
 from failure_lessons.store.lesson_store import LessonStore
 
 _AUDITS: tuple[Callable[[LessonStore], Iterable[AuditFinding]], ...] = (
@@ -37,7 +38,7 @@ def run_audits(store: LessonStore) -> list[AuditFinding]:
             unreadable.append(AuditFinding.of(finding, ["lessons", "check", finding.path]))
 
     found = []
-    for audit in _AUDITS:
+    for audit in report_each("auditing the lessons", _AUDITS):
         for result in audit(store):
             for finding in apply_severities(store, [result.finding]):  # none, if it is silenced
                 found.append(replace(result, finding=finding))

@@ -19,6 +19,7 @@ from failure_lessons.checks.registry import (
 )
 from failure_lessons.checks.severity import apply_severities
 from failure_lessons.findings import Finding
+from failure_lessons.progress import report_each, report_step
 from failure_lessons.store.lesson_store import LessonStore
 
 
@@ -29,8 +30,9 @@ def run_checks(store: LessonStore) -> list[Finding]:
         return []
     severities = store.project.settings.severity
     found = []
-    for path in pages.paths:
+    for path in report_each("checking each page", pages.paths):
         found += pages.cached("page-findings", path, partial(_check_page, store, path), severities)
+    report_step("checking the links and the index")
     found += pages.cached_for_all("findings", partial(_run, CHECKS_OF_ALL_PAGES, store), severities)
     found += _run(UNCACHED_CHECKS, store)
     if store.project.settings.indexes_after_merge:

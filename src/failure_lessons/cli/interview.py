@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from failure_lessons.authoring.answers import Answers
 from failure_lessons.authoring.drafts import LessonDraft
@@ -15,13 +15,12 @@ from failure_lessons.authoring.drafts.questions import FIX, RECURRENCE, Question
 from failure_lessons.authoring.evidence import FixEvidence
 from failure_lessons.authoring.similar import SimilarPage
 from failure_lessons.cli.drafts import print_evidence
-from failure_lessons.cli.output import note, progress, styled
+from failure_lessons.cli.output import note, styled
 from failure_lessons.cli.verdicts import show_result
 from failure_lessons.commands.learn import Prompter
 from failure_lessons.commands.review import Amendment, amend
 from failure_lessons.errors import LessonsError
 from failure_lessons.fixes.commits.ranges import Change, SeveralFixesError, shown_subject
-from failure_lessons.proof.runner import Progress
 from failure_lessons.redact import redact
 from failure_lessons.store.lesson import Section
 from failure_lessons.store.project import Project
@@ -29,14 +28,10 @@ from failure_lessons.store.transaction import Mode
 
 
 class TerminalPrompter(Prompter):
-    """Shows how `learn` is going and, if it may, interviews the author."""
+    """Shows what `learn` has found and, if it may, interviews the author."""
 
     def __init__(self, *, may_ask: bool) -> None:
         self._may_ask = may_ask
-
-    def progress(self) -> AbstractContextManager[Progress]:
-        """Show each step of the proof while it runs."""
-        return progress()
 
     def point_out(self, pages: Sequence[SimilarPage]) -> None:
         """Print a line for each similar page."""

@@ -12,7 +12,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -56,16 +56,11 @@ _LABELS = {
 
 
 class ProgressPrinter:
-    """Shows progress: on a terminal in one line that changes, elsewhere in a line for each fix."""
+    """Gives a log each fix's result as it comes. A terminal shows only how many are done."""
 
-    def __init__(self, set_status_line: Callable[[str], None]) -> None:
-        self._set_status_line = set_status_line
+    def __init__(self) -> None:
         self._done = 0
         self._total = 0
-
-    def status(self, text: str) -> None:
-        """Say what is under way, on a terminal only."""
-        self._set_status_line(text)
 
     def start_proofs(self, total: int, saved: int) -> None:
         """Say how many fixes are still to be proven, if any are."""
@@ -84,13 +79,10 @@ class ProgressPrinter:
         word = _LABELS[mined.status].word
         if mined.is_doubtful:
             word = "left out"
-        line = f"[{self._done}/{self._total}] {word}: {mined.candidate.label} {mined.subject}"
-        self._print(_shorten(line, reserved=2))  # the spinner takes two columns
+        self._print(f"[{self._done}/{self._total}] {word}: {mined.candidate.label} {mined.subject}")
 
     def _print(self, text: str) -> None:
-        if sys.stderr.isatty():
-            self._set_status_line(text)
-        else:
+        if not sys.stderr.isatty():
             note(text)
 
 

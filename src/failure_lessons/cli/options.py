@@ -24,8 +24,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from failure_lessons import limits
+from failure_lessons.cli.output import say_exactly
+from failure_lessons.cli.progress import showing_progress
 from failure_lessons.commands.recovery import recover
 from failure_lessons.errors import LessonsError, next_step
+from failure_lessons.progress import pause_progress, report_step
 
 if TYPE_CHECKING:
     from failure_lessons.store.project import Project
@@ -33,15 +36,16 @@ if TYPE_CHECKING:
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 #: A command's function. It returns the exit code, where None stands for 0.
 _Callback = Callable[..., int | None]
-#: One byte more than any input may have, so that its reader can tell that it is too long.
 _MAX_DEFAULT_JOBS = 4
 NO_SHARD = (1, 1)
+#: What every command is doing, until it reports something else.
+_FIRST_STEP = "reading the repository"
 #: The answers that have a flag of their own, by the names of their parameters.
 _ANSWER_FLAGS = ("title", "rule", "topic", "failure_class", "system")
 
 
 def in_directory(command: _Callback) -> _Callback:
-    """Add `-C` and `--json`, and pass the command its starting directory first."""
+    """Add `-C` and `--json`, pass the command its starting directory first, and show progress."""
 
     @click.option("-C", "directory", type=Path, metavar="DIR", help="Run as if started in DIR.")
     @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -50,7 +54,9 @@ def in_directory(command: _Callback) -> _Callback:
         # As with git, a -C after the command's name is relative to one before it.
         outer_directory = click.get_current_context().obj
         start = Path(outer_directory or ".", directory or ".")
-        return command(start, **options)
+        with showing_progress(quiet=options.get("quiet", False)):
+            report_step(_FIRST_STEP)
+            return command(start, **options)
 
     return wrapper
 
@@ -179,7 +185,7 @@ def read_file(project: Project, named: str, limit: limits.Limit, next_step: str)
     do about a file that is past the limit.
     """
     if named == "-":
-        return limit.read_stream(sys.stdin.buffer, "standard input", next_step)
+        return read_standard_input(limit, "standard input", next_step)
     file = project.repo.top / project.cwd / named
     try:
         if not file.exists():
@@ -189,12 +195,20 @@ def read_file(project: Project, named: str, limit: limits.Limit, next_step: str)
         raise LessonsError(f"{named} cannot be read: {error.strerror}. Check the path.") from None
 
 
+def read_standard_input(limit: limits.Limit, name: str, next_step: str) -> bytes:
+    """Read standard input, with no progress shown while someone may be typing it."""
+    pause_progress()
+    data = limit.read_stream(sys.stdin.buffer, name, next_step)
+    report_step(_FIRST_STEP)
+    return data
+
+
 def write_output_file(start: Path, named: str, data: bytes) -> None:
     """Write a file named on the command line; `-` is standard output."""
     from failure_lessons.git.atomic import write_file
 
     if named == "-":
-        click.echo(data.decode(), nl=False)
+        say_exactly(data.decode())
         return
     file = start / named
     try:

@@ -1,4 +1,4 @@
-"""Print results to stdout, and notes and progress to stderr.
+"""Print results to stdout, and notes to stderr.
 
 Lessons, commits and test output are other people's text. Their control characters are replaced, so
 that they cannot drive the terminal.
@@ -10,10 +10,11 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import click
+
+from failure_lessons.progress import pause_progress
 
 #: Every control character except the tab and the newline.
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -42,6 +43,7 @@ def say(*parts: object, err: bool = False) -> None:
     line = "".join(map(safe, parts))
     if os.getenv("NO_COLOR"):
         line = click.unstyle(line)
+    pause_progress()
     click.echo(line, err=err)
 
 
@@ -52,7 +54,13 @@ def note(*parts: object) -> None:
 
 def say_json(data: object) -> None:
     """Print a result as JSON."""
-    click.echo(json.dumps(data, indent=2))
+    say_exactly(json.dumps(data, indent=2) + "\n")
+
+
+def say_exactly(text: str) -> None:
+    """Print text that is meant for a program, with nothing added or replaced."""
+    pause_progress()
+    click.echo(text, nl=False)
 
 
 def say_table(rows: Sequence[Sequence[object]], indent: str = "", *, err: bool = False) -> None:
@@ -88,24 +96,3 @@ def counted(number: int, noun: str) -> str:
 def on_terminal() -> bool:
     """Return whether there is a person to ask."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-
-
-@contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
-    """Yield a function that shows what is under way, on a line that is gone afterwards."""
-    if not sys.stderr.isatty():
-        yield _show_nothing
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status("") as status:
-
-        def show_step(step: str) -> None:
-            status.update(Text(safe(step)))  # In a plain string, rich would read [markup].
-
-        yield show_step
-
-
-def _show_nothing(_step: str) -> None:
-    pass

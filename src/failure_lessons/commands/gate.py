@@ -25,7 +25,7 @@ from failure_lessons.gate.pull_request import PullRequest, find_pull_request
 from failure_lessons.git import history, log
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.proof.result import Result
-from failure_lessons.proof.runner import Progress, open_runner
+from failure_lessons.proof.runner import open_runner
 from failure_lessons.redact import redact
 from failure_lessons.scratch.trees import ScratchTrees, open_trees
 from failure_lessons.store.lesson import ProofSite, Verdict
@@ -52,9 +52,7 @@ class GateOptions:
     shard: tuple[int, int] = (1, 1)
 
 
-def gate(
-    project: Project, named: str | None, options: GateOptions, progress: Progress
-) -> GateResult:
+def gate(project: Project, named: str | None, options: GateOptions) -> GateResult:
     """Prove the fixes of a range, and judge it against the lessons if there are any."""
     request = find_pull_request(project, named)
     uncommitted = []
@@ -70,7 +68,7 @@ def gate(
     with open_trees(project) as trees:
         claims = find_claims(trees, request, options.title, every_change=options.every_change)
         claimed = claims.fixes[share - 1 :: shares]
-        results = _prove(trees, request, claimed, options, progress)
+        results = _prove(trees, request, claimed, options)
         fixes = []
         for fix, result in zip(claimed, results, strict=True):
             fixes.append(_judge(trees, request, after, fix, result, strict=options.strict))
@@ -80,7 +78,7 @@ def gate(
     if after.lessons:
         selection = Selection(changed_since=request.base, shard=options.shard)
         how = VerifyOptions(jobs=options.jobs)
-        lesson_results = verify_lessons(project, selection, how, None, progress).results
+        lesson_results = verify_lessons(project, selection, how, None).results
         rules = _rules_on_changed_files(project, request)
     return GateResult(
         span=request.label,
@@ -129,12 +127,11 @@ def _prove(
     request: PullRequest,
     claimed: Sequence[ClaimedFix],
     options: GateOptions,
-    progress: Progress,
 ) -> list[Result]:
     if not claimed:
         return []
     fixes = [fix.change.fix for fix in claimed]
-    with open_runner(trees, jobs=options.jobs, progress=progress) as runner:
+    with open_runner(trees, jobs=options.jobs) as runner:
         return prove_fixes(runner, request, fixes, all_parts=options.strict)
 
 

@@ -15,6 +15,7 @@ from failure_lessons.importing.entry import Skipped
 from failure_lessons.importing.importer import Importer
 from failure_lessons.importing.sources import read_path
 from failure_lessons.markdown.inline import join_as_sentence
+from failure_lessons.progress import report_each, report_step
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.project import Project
 from failure_lessons.store.transaction import Mode, Saved
@@ -50,6 +51,7 @@ def import_notes(project: Project, paths: Sequence[str], mode: Mode) -> ImportRe
     locations = [_locate(project, path) for path in paths]
     with transaction(project, mode) as tx:
         tx.original.require_readable()
+        report_step("reading the notes")
         files = []
         for location in locations:
             files += read_path(tx.original, location)
@@ -57,7 +59,7 @@ def import_notes(project: Project, paths: Sequence[str], mode: Mode) -> ImportRe
             raise LessonsError(f"that is over {MAX_ENTRIES} entries. Import a part at a time.")
 
         importer = Importer(tx)
-        for notes in files:
+        for notes in report_each("turning each file into lessons", files):
             importer.add(notes)
         importer.write()
         tx.subject = f"docs: import failure lessons from {_names(importer.sources)}"

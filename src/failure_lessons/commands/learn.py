@@ -6,7 +6,6 @@ Whatever goes wrong once the author has answered, the answers are kept as a draf
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
 from failure_lessons.authoring.answers import Answers
@@ -25,7 +24,8 @@ from failure_lessons.authoring.writer import write_lesson
 from failure_lessons.commands.saving import transaction
 from failure_lessons.commands.siblings import Leads, siblings_of_proven_fix
 from failure_lessons.fixes.commits.ranges import LeftOut
-from failure_lessons.proof.runner import Progress, open_runner
+from failure_lessons.progress import report_step
+from failure_lessons.proof.runner import open_runner
 from failure_lessons.redact import redact
 from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson import Field, Lesson
@@ -35,10 +35,6 @@ from failure_lessons.store.transaction import Mode, Saved, require_ready
 
 class Prompter:
     """The person at a terminal, as `learn` sees them. This base class shows and asks nothing."""
-
-    def progress(self) -> AbstractContextManager[Progress | None]:
-        """Return a context that gives the function to call with each step of the proof."""
-        return nullcontext()
 
     def point_out(self, pages: Sequence[SimilarPage]) -> None:
         """Show what the project has already written about this failure."""
@@ -90,7 +86,7 @@ def learn(
     target = find_target(project, LearnRequest(revision, answers, update, new, draft), mode)
     autosave = DraftAutosave(DraftStore(project.repo), target.draft, mode)
 
-    evidence = _prove(target, mode, prompter, autosave)
+    evidence = _prove(target, mode, autosave)
 
     with autosave.on_failure():
         learned = _get_answers(target, evidence, observed, prompter, autosave, assist)
@@ -110,24 +106,21 @@ def learn(
     return replace(learned, lesson=lesson, saved=tx.saved, leads=leads)
 
 
-def _prove(
-    target: LearnTarget, mode: Mode, prompter: Prompter, autosave: DraftAutosave
-) -> FixEvidence:
+def _prove(target: LearnTarget, mode: Mode, autosave: DraftAutosave) -> FixEvidence:
     """Run the proof in a scratch copy, unless its lesson could not be saved afterwards."""
     project = target.store.project
     with autosave.on_failure():
         target.store.require_readable()
         require_ready(project, mode)
     with autosave.unless_refused(target.earlier_draft):
-        return run_proof(target, prompter)
+        return run_proof(target)
 
 
-def run_proof(target: LearnTarget, prompter: Prompter) -> FixEvidence:
-    """Prove a fix in a scratch copy, and show the progress."""
+def run_proof(target: LearnTarget) -> FixEvidence:
+    """Prove a fix in a scratch copy."""
     with (
-        prompter.progress() as progress,
         open_trees(target.store.project) as trees,
-        open_runner(trees, progress=progress) as runner,
+        open_runner(trees) as runner,
     ):
         return prove_target(runner, target)
 
@@ -201,10 +194,8 @@ def _draft_with_model(
 ) -> LessonDraft:
     """Store the draft, and then store it again with what a model suggests for its open parts."""
     draft = autosave.save()
-    with prompter.progress() as progress:
-        if progress:
-            progress("waiting for the --assist command")
-        suggestions = ask_model(target.store.project, command, evidence, draft.answers)
+    report_step("waiting for the --assist command")
+    suggestions = ask_model(target.store.project, command, evidence, draft.answers)
     if suggestions.ignored:
         prompter.warn(f"Left out of the model's reply: {', '.join(suggestions.ignored)}.")
     usable = unless_written(Answers(suggestions.values), target.lesson)

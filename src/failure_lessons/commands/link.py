@@ -31,7 +31,7 @@ from failure_lessons.proof.cases import case_of_lesson, existing_tests
 from failure_lessons.proof.discovery import case_of_fix
 from failure_lessons.proof.prove import prove
 from failure_lessons.proof.result import Result
-from failure_lessons.proof.runner import Progress, TestRunner, open_runner
+from failure_lessons.proof.runner import TestRunner, open_runner
 from failure_lessons.proof.verdict import combine_results
 from failure_lessons.proof.widening import gather_evidence_widely
 from failure_lessons.scratch.trees import ScratchTrees, open_trees
@@ -89,9 +89,7 @@ class _LinkProof:
     used_a_patch: bool
 
 
-def link(
-    project: Project, name: str, request: LinkRequest, mode: Mode, progress: Progress
-) -> LinkResult:
+def link(project: Project, name: str, request: LinkRequest, mode: Mode) -> LinkResult:
     """Change a lesson's links, and prove each of its fixes with the tests that it then has."""
     store = LessonStore.on_disk(project)
     store.require_readable()
@@ -114,7 +112,7 @@ def link(
         slot = None
         if fix:
             slot = _slot_for_linked_fix(trees, store, lesson, fix)
-        with open_runner(trees, progress=progress) as runner:
+        with open_runner(trees) as runner:
             if slot and not added and (slot.is_further or not lesson.tests):
                 case = own_tests(runner, case_of_fix(runner, slot.fix))
                 added = list(case.tests or gather_evidence_widely(runner, case).tests)

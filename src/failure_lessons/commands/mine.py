@@ -15,6 +15,7 @@ from failure_lessons.mining.candidates import Candidate, find_candidates
 from failure_lessons.mining.known_lessons import KnownLessons
 from failure_lessons.mining.prover import CandidateProver, NoTestRunsError
 from failure_lessons.mining.results import MinedFix
+from failure_lessons.progress import report_step
 from failure_lessons.proof.runner import open_runner
 from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson_store import LessonStore
@@ -38,9 +39,6 @@ class MineOptions:
 
 class MineProgress(Protocol):
     """Whoever is told how the work goes."""
-
-    def status(self, text: str) -> None:
-        """Take a line that says what is under way."""
 
     def start_proofs(self, total: int, saved: int) -> None:
         """Take the number of fixes to prove, and how many of them an earlier run has proven."""
@@ -78,11 +76,11 @@ def mine(project: Project, options: MineOptions, progress: MineProgress) -> Mine
     if options.revision is None and project.repo.head() is None:
         return MineResult()
     selection = _select_commits(project, options.revision)
-    progress.status("Reading the history")
+    report_step("reading the history")
     records = log.records(git, selection)
 
     tested, untested = [], []
-    for candidate in find_candidates(project, records, progress.status):
+    for candidate in find_candidates(project, records):
         if candidate.test_files:
             tested.append(candidate)
         else:

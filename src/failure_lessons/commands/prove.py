@@ -18,7 +18,7 @@ from failure_lessons.proof.discovery import case_of_fix
 from failure_lessons.proof.hunks import with_unguarded_parts
 from failure_lessons.proof.prove import prove_all
 from failure_lessons.proof.result import Result
-from failure_lessons.proof.runner import Progress, open_runner
+from failure_lessons.proof.runner import open_runner
 from failure_lessons.redact import redact
 from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.project import Project
@@ -64,7 +64,7 @@ class ProvenChange:
         }
 
 
-def prove_change(project: Project, tests: Sequence[str], progress: Progress) -> ProvenChange:
+def prove_change(project: Project, tests: Sequence[str]) -> ProvenChange:
     """Prove all that differs from HEAD, with the given tests or else with those that it changes."""
     with open_trees(project) as committed:
         trees = committed.with_work_tree()
@@ -74,7 +74,7 @@ def prove_change(project: Project, tests: Sequence[str], progress: Progress) -> 
                 "For a committed fix, run `lessons verify --fix HEAD`."
             )
         fix = Fix(trees.head, trees.today)
-        with open_runner(trees, jobs=1, progress=progress) as runner:
+        with open_runner(trees, jobs=1) as runner:
             case = case_of_fix(runner, fix, named_tests(trees, tests))
             (result,) = prove_all(runner, [replace(case, may_run_deleted=True)], use_cache=False)
             result = with_unguarded_parts(runner, result)

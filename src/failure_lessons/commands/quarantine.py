@@ -17,7 +17,6 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.findings import ERROR, Finding
 from failure_lessons.markdown.inline import literal
 from failure_lessons.markdown.text import tidy
-from failure_lessons.proof.runner import Progress
 from failure_lessons.redact import redact
 from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.lesson_store import LessonStore
@@ -52,7 +51,7 @@ def quarantine(project: Project, name: str, reason: str | None, mode: Mode) -> S
     return tx.saved
 
 
-def release(project: Project, name: str, mode: Mode, progress: Progress) -> Release:
+def release(project: Project, name: str, mode: Mode) -> Release:
     """Put a lesson back in force, if it passes a fresh proof and `check`."""
     lesson = LessonStore.on_disk(project).find(name)
     if not lesson.quarantined:
@@ -62,7 +61,7 @@ def release(project: Project, name: str, mode: Mode, progress: Progress) -> Rele
     results: Sequence[Verified] = []
     if lesson.tests or lesson.fix:
         options = VerifyOptions(use_cache=False, for_record=True)
-        results = verify_lessons(project, Selection([lesson.id]), options, None, progress).results
+        results = verify_lessons(project, Selection([lesson.id]), options, None).results
 
     # `check` asks more of a lesson that is in force, so it must see the lesson as it would be.
     rehearsal = _save_release(project, lesson, results, Mode.DRY_RUN)

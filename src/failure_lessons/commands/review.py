@@ -71,13 +71,13 @@ def diff_of(project: Project, draft: LessonDraft) -> str:
     return redact_output(diff.decode("utf-8", "replace"))
 
 
-def with_failure(project: Project, draft: LessonDraft, prompter: Prompter) -> LessonDraft:
+def with_failure(project: Project, draft: LessonDraft) -> LessonDraft:
     """Return a draft with how its tests fail. One that `learn` did not make needs a proof first."""
     if draft.evidence or draft.sighting or not draft.fix:
         return draft
     request = LearnRequest(draft.fix, Answers(), draft.lesson, draft.new, draft)
     target = find_target(project, request, Mode.DRY_RUN)
-    return with_evidence(draft, target, run_proof(target, prompter))
+    return with_evidence(draft, target, run_proof(target))
 
 
 def amend(project: Project, draft: LessonDraft, amendment: Amendment, mode: Mode) -> LessonDraft:

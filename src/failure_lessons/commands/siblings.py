@@ -11,6 +11,7 @@ from failure_lessons.fixes.defect import Defect
 from failure_lessons.fixes.fix import WORKTREE, Fix, find_fix
 from failure_lessons.fixes.fixed_files import FilePair, files_of_fix, files_of_patch, versions_of
 from failure_lessons.git.files import WorkingFiles
+from failure_lessons.progress import report_step
 from failure_lessons.scratch.trees import ScratchTrees, open_trees
 from failure_lessons.siblings.code import read_code
 from failure_lessons.siblings.proposal import propose_detector
@@ -109,6 +110,7 @@ def _search(
         detectors = lesson.detectors
     languages = {pair.fixed.grammar.language for pair in pairs}
     languages.update(detector.language for detector in detectors)
+    report_step("looking for other places with the same mistake")
     code = read_code(project, languages)
 
     siblings = find_siblings(pairs, code.files, lesson)

@@ -24,7 +24,7 @@ from failure_lessons.proof.explanation import explain
 from failure_lessons.proof.kept_copy import keep_copy
 from failure_lessons.proof.prove import prove_all
 from failure_lessons.proof.result import Result
-from failure_lessons.proof.runner import Progress, TestRunner, open_runner
+from failure_lessons.proof.runner import TestRunner, open_runner
 from failure_lessons.proof.verdict import combine_results
 from failure_lessons.scratch.trees import ScratchTrees, open_trees
 from failure_lessons.store.defects import (
@@ -60,7 +60,6 @@ def verify_fix(
     revision: str,
     tests: Sequence[str],
     options: VerifyOptions,
-    progress: Progress,
 ) -> Verification:
     """Prove each fix that a revision names, with the given tests or else with its own."""
     if revision == WORKTREE:
@@ -71,12 +70,12 @@ def verify_fix(
                     "the work tree has no uncommitted change. Name the fix: --fix HEAD."
                 )
             fix = Fix(trees.head, trees.today)
-            return Verification(_prove_fixes(trees, [fix], tests, options, progress))
+            return Verification(_prove_fixes(trees, [fix], tests, options))
 
     split = split_range(project, find_fix(project, revision))
     with open_trees(project) as trees:
         fixes = [change.fix for change in split.fixes]
-        proven = _prove_fixes(trees, fixes, tests, options, progress)
+        proven = _prove_fixes(trees, fixes, tests, options)
     results = []
     for change, verified in zip(split.fixes, proven, strict=True):
         name = verified.name
@@ -91,11 +90,10 @@ def _prove_fixes(
     fixes: Sequence[Fix],
     tests: Sequence[str],
     options: VerifyOptions,
-    progress: Progress,
 ) -> list[Verified]:
     """Prove fixes that have no lesson. Each is taken out by itself, while the others stay."""
     verified = []
-    with open_runner(trees, jobs=options.jobs, progress=progress) as runner:
+    with open_runner(trees, jobs=options.jobs) as runner:
         named = named_tests(trees, tests)
         # Finding a fix's tests may run some. Done lazily, those runs are explained with that fix.
         cases = (replace(case_of_fix(runner, fix, named), may_run_deleted=True) for fix in fixes)
@@ -111,7 +109,6 @@ def verify_lessons(
     selection: Selection,
     options: VerifyOptions,
     record: Mode | None,
-    progress: Progress,
 ) -> Verification:
     """Prove every fix of the selected lessons. With `record`, write the verdicts into them."""
     project.repo.require_head()
@@ -124,7 +121,7 @@ def verify_lessons(
 
     with (
         open_trees(project) as trees,
-        open_runner(trees, jobs=options.jobs, progress=progress) as runner,
+        open_runner(trees, jobs=options.jobs) as runner,
     ):
         results = _prove_lessons(runner, store, lessons, options, by_name=bool(selection.names))
 

@@ -17,6 +17,7 @@ from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange, lessons_in_force
 from failure_lessons.guard.linked_tests import TEST_CHANGED, TEST_DELETED, TEST_SKIPPED, LinkedTests
 from failure_lessons.guard.related_code import Closeness, RelatedCode
+from failure_lessons.progress import report_each
 from failure_lessons.redact import redact
 
 DEFECT_RETURNED = "defect-returned"
@@ -73,7 +74,7 @@ def inspect_change(difference: Difference, *, is_push: bool = False) -> Inspecti
 
     problems = _unreadable_pages(difference)
     reminders = []
-    for change in lessons:
+    for change in report_each("comparing the change with each lesson", lessons):
         defect = _reverted_file(change, reverted)
         defect = defect or _returned_defect(difference, change, candidates, linked_tests)
         own_problems = _defect_findings(change, defect) + _test_findings(change, linked_tests)

@@ -6,7 +6,7 @@ claims, the smaller the diff must be, and the more it must keep to code that was
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -84,13 +84,11 @@ class Candidate:
         return self.records[0]
 
 
-def find_candidates(
-    project: Project, records: Sequence[LogEntry], progress: Callable[[str], None]
-) -> list[Candidate]:
+def find_candidates(project: Project, records: Sequence[LogEntry]) -> list[Candidate]:
     """Return the likely fixes among these commits, newest first and each once."""
     reverted = _reverted_commits(records)
     in_force = [record for record in records if record.commit.oid not in reverted]
-    code_commits = read_code_commits(project, in_force, progress)
+    code_commits = read_code_commits(project, in_force)
     candidates = []
     for branch in split_into_branches(records):
         if branch.merge is None or branch.merge.commit.oid not in reverted:

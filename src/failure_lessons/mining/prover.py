@@ -102,6 +102,7 @@ class CandidateProver:
             if not self._stopped:
                 self._fixes[candidate] = mined
                 self._results[candidate] = verdict.result
+                self._runner.report_done(len(self._fixes), len(self._candidates))
                 self._on_result(mined)
                 self._give_up_if_nothing_starts()
 

@@ -287,13 +287,18 @@ def _revert_at_fix_commit(
 
 
 def run_attempt(
-    runner: TestRunner, method: Method, pair: TreePair, tests: Sequence[str], with_fix: Run
+    runner: TestRunner,
+    method: Method,
+    pair: TreePair,
+    tests: Sequence[str],
+    with_fix: Run,
+    step: str = "",
 ) -> Attempt:
     """Run on the broken tree those of the tests that passed on the fixed one."""
     trees = runner.trees
     passing = with_fix.having(Outcome.PASSED, tests)
     time_limit = runner.hang_limit(with_fix)
-    runner.report_step(f"running the tests with the defect back {method.at.phrase}")
+    runner.report_step(step or f"running the tests with the defect back {method.at.phrase}")
     with_defect = runner.run(pair.broken, passing, timeout=time_limit)
 
     failures = mark_new_names(trees, pair, failures_in(with_defect, passing))

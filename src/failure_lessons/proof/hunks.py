@@ -190,7 +190,10 @@ class _PartTrial:
         attempt = whole
         if pair.broken != whole.trees.broken:
             self._runs_left -= 1
-            attempt = run_attempt(self._runner, whole.method, pair, whole.tests, whole.with_fix)
+            step = "running the tests with a part of the fix reverted"
+            attempt = run_attempt(
+                self._runner, whole.method, pair, whole.tests, whole.with_fix, step
+            )
 
         if attempt.passes_in(attempt.with_defect):
             return Guard.UNGUARDED

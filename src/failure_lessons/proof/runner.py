@@ -23,6 +23,7 @@ from typing import TypeVar
 
 from failure_lessons.git.files import files_mentioning
 from failure_lessons.processes import ProcessResult, Supervisor
+from failure_lessons.progress import report_step
 from failure_lessons.proof.rebuilds import Rebuilder
 from failure_lessons.proof.run_log import LoggedRun
 from failure_lessons.proof.sanitizer import Sanitizer, find_private_values
@@ -47,19 +48,15 @@ from failure_lessons.scratch.relocation import Relocation
 from failure_lessons.scratch.trees import ScratchTrees
 from failure_lessons.testid import TestId
 
-#: Takes a line that says what is under way.
-Progress = Callable[[str], None]
 _READ_LOG = "reads"
 _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
 
 
 @contextmanager
-def open_runner(
-    trees: ScratchTrees, *, jobs: int = 1, progress: Progress | None = None
-) -> Iterator[TestRunner]:
+def open_runner(trees: ScratchTrees, *, jobs: int = 1) -> Iterator[TestRunner]:
     """Yield a test runner. No process that it started is left afterwards."""
-    runner = TestRunner(trees, jobs, progress)
+    runner = TestRunner(trees, jobs)
     try:
         yield runner
     finally:
@@ -86,7 +83,7 @@ class _RunRequest:
 class TestRunner:
     """Runs tests on trees. Each thread that uses it gets a scratch copy of its own."""
 
-    def __init__(self, trees: ScratchTrees, jobs: int, progress: Progress | None) -> None:
+    def __init__(self, trees: ScratchTrees, jobs: int) -> None:
         self.trees = trees
         self.jobs = jobs
         #: The variables that every test starts from.
@@ -98,7 +95,6 @@ class TestRunner:
         #: If this is a list, each run is noted in it.
         self.log: list[LoggedRun] | None = None
         self._project = trees.project
-        self._progress = progress
         self._cases_done = ""
         self._supervisor = Supervisor()
         self._pool = ThreadPoolExecutor(jobs)
@@ -190,8 +186,7 @@ class TestRunner:
     def report_step(self, step: str) -> None:
         """Tell the user what is under way."""
         self._thread.step = step
-        if self._progress:
-            self._progress(self._cases_done + step)
+        report_step(self._cases_done + step)
 
     def report_done(self, done: int, total: int) -> None:
         """Begin each later step with how many of the cases are done."""

@@ -20,12 +20,13 @@ import numpy
 import onnxruntime
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RemoteEntryNotFoundError
-from huggingface_hub.utils import validate_repo_id
+from huggingface_hub.utils import disable_progress_bars, validate_repo_id
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from failure_lessons.cache import digest, file_stamp
 from failure_lessons.errors import LessonsError
+from failure_lessons.progress import report_step
 
 Vector: TypeAlias = NDArray[numpy.float32]
 
@@ -149,6 +150,8 @@ def _in_hub_cache(name: str, file: str) -> Path | None:
 
 def _downloaded(name: str, file: str) -> Path | None:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it warns of each retry
+    disable_progress_bars()  # they would draw over ours
+    report_step(f"downloading {file} from Hugging Face")
     try:
         return Path(hf_hub_download(name, file))
     except RemoteEntryNotFoundError:

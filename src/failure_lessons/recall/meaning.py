@@ -17,6 +17,7 @@ from statistics import fmean
 
 from failure_lessons.cache import digest
 from failure_lessons.git.process import encode
+from failure_lessons.progress import report_count, report_step
 from failure_lessons.recall.embedding import EmbeddingModel, Vector
 from failure_lessons.recall.relevance import Relevance
 from failure_lessons.recall.search_index import SearchIndex
@@ -40,21 +41,19 @@ _MEANING_WEIGHT = 2
 #: A lesson this close is an answer, where it is the only one. Ten times as many raise the bar.
 _BAR = 0.3
 _BAR_RISE = 0.06
-#: With more passages than this to work out, the wait is announced.
-_QUICK_PASSAGES = 100
 
 
 class Meanings:
     """The vectors of a project's lessons."""
 
     def __init__(self, index: SearchIndex, model: str, tell: Callable[[str], None]) -> None:
-        """`tell` gets a line about anything that takes long."""
+        """`tell` gets a line if the model is downloaded."""
         self._model = EmbeddingModel(model, index.project.top / index.project.cwd, tell)
         passages = index.page_files.cached_for_all("passages", lambda: _passages(index))
         texts = list(_UNRELATED_TEXTS)
         for of_lesson in passages:
             texts += of_lesson
-        vectors = self._embed_all(index, texts, tell)
+        vectors = self._embed_all(index, texts)
         self._lessons = [list(map(vectors.__getitem__, of_lesson)) for of_lesson in passages]
         unrelated = combinations(map(vectors.__getitem__, _UNRELATED_TEXTS), 2)
         self._floor = fmean(float(one @ other) for one, other in unrelated)
@@ -83,9 +82,7 @@ class Meanings:
                 )
         return blended
 
-    def _embed_all(
-        self, index: SearchIndex, texts: Sequence[str], tell: Callable[[str], None]
-    ) -> dict[str, Vector]:
+    def _embed_all(self, index: SearchIndex, texts: Sequence[str]) -> dict[str, Vector]:
         """Return the vector of each text. What is done stays cached, even after Ctrl-C."""
         cache = index.page_files.cache
         place = ("vectors", index.project.directory, self._model.fingerprint)
@@ -95,12 +92,12 @@ class Meanings:
         keys = {text: digest([encode(text)]) for text in texts}
         vectors = {key: stored[key] for key in keys.values() if key in stored}
         missing = [text for text, key in keys.items() if key not in vectors]
-        if len(missing) > _QUICK_PASSAGES:
-            tell(f"Reading {len(missing)} passages with the model. This is done once.")
+        report_step("reading new passages with the model")
         try:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
-                for text, vector in zip(missing, pool.map(self._model.embed, missing), strict=True):
-                    vectors[keys[text]] = vector
+                for done, vector in enumerate(pool.map(self._model.embed, missing)):
+                    report_count(done, len(missing))
+                    vectors[keys[missing[done]]] = vector
         finally:
             if vectors.keys() != stored.keys():
                 cache.write(*place, vectors)

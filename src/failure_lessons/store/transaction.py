@@ -27,6 +27,7 @@ from failure_lessons.git.process import GitError, literal
 from failure_lessons.git.repository import Repository
 from failure_lessons.markdown.text import Text, UnreadableError
 from failure_lessons.paths import real_path_inside
+from failure_lessons.progress import report_step
 from failure_lessons.store import journal
 from failure_lessons.store.derived_files import Exporter, PlannedFiles, plan_files
 from failure_lessons.store.journal import Contents
@@ -150,6 +151,7 @@ class Transaction:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         with self._lock:
             if error_type is None:
+                report_step("writing the changes")
                 self.saved = self._save()
 
     @property
@@ -321,6 +323,7 @@ def _require_no_edits(repo: Repository, paths: Collection[str]) -> None:
 def _commit(repo: Repository, files: Contents, subject: str) -> str:
     """Commit these files, which are already written, and return the new commit."""
     paths = list(files)
+    report_step("committing, which runs the repository's git hooks", may_prompt=True)
     try:
         commit.stage(repo, paths)
         refusal = commit.commit_only(repo, paths, subject)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from failure_lessons.progress import report_step
 from failure_lessons.redact import without_secrets
 from failure_lessons.transcripts.commands import CheckKind, ProjectCheck, checks_in, named_check
 from failure_lessons.transcripts.conversation import SPARSE_FORMATS, Conversation
@@ -41,6 +42,7 @@ _MAX_MESSAGE = 1000
 
 def extract(transcript: Transcript) -> Extraction:
     """Return the episodes and the remarks in a transcript. This consumes its events."""
+    report_step("reading a transcript")
     extractor = _Extractor(transcript)
     for event in transcript.events:
         extractor.add(event)

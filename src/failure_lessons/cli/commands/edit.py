@@ -18,6 +18,7 @@ from failure_lessons.cli.output import note, on_terminal
 from failure_lessons.commands.edit import edit, edit_in_editor
 from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.text import Text, UnreadableError
+from failure_lessons.progress import pause_progress
 from failure_lessons.store.project import Project
 from failure_lessons.store.transaction import Mode
 
@@ -65,6 +66,7 @@ def _run_editor(editor: str, file: Path, cwd: Path) -> int:
 
     It does not go through `processes.py`, because an editor needs our terminal.
     """
+    pause_progress()
     if shell := shutil.which("sh"):
         return subprocess.call([shell, "-c", f'{editor} "$@"', editor, file], cwd=cwd)
     return subprocess.call(f'{editor} "{file}"', shell=True, cwd=cwd)

@@ -16,7 +16,7 @@ from failure_lessons.cli.gate.markdown import markdown_of
 from failure_lessons.cli.gate.review import review_of
 from failure_lessons.cli.gate.sarif import sarif_of
 from failure_lessons.cli.gate.text import print_review
-from failure_lessons.cli.output import counted, note, progress, say, say_json
+from failure_lessons.cli.output import counted, note, say, say_json
 from failure_lessons.commands.gate import GateOptions, gate
 from failure_lessons.commands.gate_result import GateResult
 from failure_lessons.store.project import Project
@@ -82,8 +82,7 @@ def command(
       lessons gate origin/main..HEAD --format github
     """
     how = GateOptions(title, every_change, strict, jobs, shard)
-    with progress() as step:
-        gated = gate(project, span, how, step)
+    gated = gate(project, span, how)
     if gated.uncommitted:
         files = counted(len(gated.uncommitted), "file")
         note(f"Checked HEAD, without the uncommitted changes to {files}.")

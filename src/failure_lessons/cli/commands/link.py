@@ -12,7 +12,7 @@ from failure_lessons.cli.changes import print_saved
 from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.detectors import print_linked_detectors, print_proven
 from failure_lessons.cli.fix_choice import with_one_fix
-from failure_lessons.cli.output import note, progress, say, say_json
+from failure_lessons.cli.output import note, say, say_json
 from failure_lessons.cli.verdicts import show_result
 from failure_lessons.commands.link import LinkRequest, LinkResult, link, suggest_fixes
 from failure_lessons.commands.link_detectors import DetectorRequest, link_detectors
@@ -76,9 +76,8 @@ def command(
         patch = options.read_file(project, defect, limits.DOCUMENT, "Leave out generated files.")
 
     def link_to(chosen: str | None) -> LinkResult:
-        with progress() as step:
-            request = LinkRequest(chosen, tests, removed, patch, detectors)
-            return link(project, name, request, mode, step)
+        request = LinkRequest(chosen, tests, removed, patch, detectors)
+        return link(project, name, request, mode)
 
     linked = with_one_fix(link_to, fix, f"lessons link {shlex.quote(name)} --fix")
     result = linked.result

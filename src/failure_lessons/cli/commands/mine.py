@@ -6,7 +6,7 @@ import click
 
 from failure_lessons.cli import mining, options
 from failure_lessons.cli.drafts import draft_in_brief
-from failure_lessons.cli.output import note, progress, say_json
+from failure_lessons.cli.output import note, say_json
 from failure_lessons.commands.mine import MineOptions, MineResult, draft_lessons, mine
 from failure_lessons.commands.new_drafts import DraftResults
 from failure_lessons.mining.results import MinedFix
@@ -56,8 +56,7 @@ def command(
     mine_options = MineOptions(
         revision, limit, prove=not only_list, untested=untested, jobs=jobs, use_cache=not no_cache
     )
-    with progress() as status:
-        result = mine(project, mine_options, mining.ProgressPrinter(status))
+    result = mine(project, mine_options, mining.ProgressPrinter())
     drafted = None
     if drafts and not result.stopped_by:
         drafted = draft_lessons(project, result.fixes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from failure_lessons.cli import options
-from failure_lessons.cli.output import progress, say, say_json, styled
+from failure_lessons.cli.output import say, say_json, styled
 from failure_lessons.cli.siblings import print_leads
 from failure_lessons.cli.verdicts import show_result
 from failure_lessons.commands.prove import ProvenChange, prove_change
@@ -29,8 +29,7 @@ def command(project: Project, tests: tuple[str, ...], as_json: bool) -> int:
       lessons prove
       lessons prove --test tests/test_stats.py::test_empty
     """
-    with progress() as step:
-        proven = prove_change(project, tests, step)
+    proven = prove_change(project, tests)
     if as_json:
         say_json(proven.as_json())
     else:

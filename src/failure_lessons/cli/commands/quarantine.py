@@ -8,7 +8,7 @@ from failure_lessons.cli import options, verdicts
 from failure_lessons.cli.changes import print_saved, print_saved_text
 from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.findings import print_findings
-from failure_lessons.cli.output import progress, say, say_json
+from failure_lessons.cli.output import say, say_json
 from failure_lessons.commands.quarantine import Release, quarantine, release
 from failure_lessons.store.project import Project
 from failure_lessons.store.transaction import Mode
@@ -45,8 +45,7 @@ def command(
 
     if reason:
         raise click.UsageError("give --reason or --release, not both")
-    with progress() as step:
-        outcome = release(project, name, mode, step)
+    outcome = release(project, name, mode)
     if as_json:
         say_json(_release_as_json(outcome))
     else:

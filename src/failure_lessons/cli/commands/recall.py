@@ -10,7 +10,7 @@ import click
 
 from failure_lessons import limits
 from failure_lessons.cli import options
-from failure_lessons.cli.output import counted, note, say, say_json, say_table
+from failure_lessons.cli.output import counted, note, say, say_exactly, say_json, say_table
 from failure_lessons.commands.recall import (
     BUDGET,
     LIMIT,
@@ -139,7 +139,7 @@ def _query_text(arguments: tuple[str, ...]) -> str:
         if argument != "-":
             words.append(argument)
         elif sys.stdin:
-            data = limits.DOCUMENT.read_stream(sys.stdin.buffer, "the query", SHORTEN_QUERY)
+            data = options.read_standard_input(limits.DOCUMENT, "the query", SHORTEN_QUERY)
             words.append(data.decode("utf-8-sig", "replace"))
     return " ".join(words)
 
@@ -147,7 +147,7 @@ def _query_text(arguments: tuple[str, ...]) -> str:
 def _print_summaries(result: RecallResult, budget: int) -> None:
     if result.text:
         # Even the final newline must fit in the budget.
-        click.echo(result.text, nl=len(result.text) < budget)
+        say_exactly(f"{result.text}\n"[:budget])
     if result.dropped and not result.text.endswith(" left out)"):
         note(f"{counted(result.dropped, 'lesson')} left out. Raise --budget or --limit.")
     elif not result.text:

@@ -166,7 +166,7 @@ def _review_on_terminal(project: Project, draft: LessonDraft, by: str | None, mo
 
 def _show_and_interview(project: Project, draft: LessonDraft, mode: Mode) -> LessonDraft:
     try:
-        draft = with_failure(project, draft, make_prompter(no_input=True))
+        draft = with_failure(project, draft)
     except LessonsError as error:
         note(f"The failure cannot be shown: {error}")
     print_draft(draft, diff_of(project, draft), err=True)

@@ -11,7 +11,7 @@ import click
 from failure_lessons.cli import ci, options, verdicts
 from failure_lessons.cli.changes import print_saved_text
 from failure_lessons.cli.completion import lesson_ids
-from failure_lessons.cli.output import counted, note, progress, say, say_json
+from failure_lessons.cli.output import counted, note, say, say_json
 from failure_lessons.commands.selection import Selection
 from failure_lessons.commands.verified import Verification
 from failure_lessons.commands.verify import VerifyOptions, verify_fix, verify_lessons
@@ -133,12 +133,11 @@ def command(
         record_mode = mode
 
     how = VerifyOptions(strict, hunks, jobs, use_cache=not no_cache, explain=explain, keep=keep)
-    with progress() as step:
-        if fix is not None:
-            verification = verify_fix(project, fix, tests, how, step)
-        else:
-            selection = Selection(names, changed_since, shard)
-            verification = verify_lessons(project, selection, how, record_mode, step)
+    if fix is not None:
+        verification = verify_fix(project, fix, tests, how)
+    else:
+        selection = Selection(names, changed_since, shard)
+        verification = verify_lessons(project, selection, how, record_mode)
 
     _print_notes(project, verification, form)
     _print_results(verification, form)

@@ -16,6 +16,7 @@ from failure_lessons.git import log
 from failure_lessons.git.history import Commit
 from failure_lessons.git.log import LogEntry, LogHunk
 from failure_lessons.languages.file_kinds import FileKind, is_tooling
+from failure_lessons.progress import report_count, report_step
 from failure_lessons.store.project import Project
 
 #: The diff of a commit to more files than these is not even read.
@@ -66,9 +67,7 @@ class CodeCommit:
         return True
 
 
-def read_code_commits(
-    project: Project, records: Sequence[LogEntry], progress: Callable[[str], None] | None = None
-) -> dict[LogEntry, CodeCommit]:
+def read_code_commits(project: Project, records: Sequence[LogEntry]) -> dict[LogEntry, CodeCommit]:
     """Read the diffs, and return the commits that change code or tests, in the order given."""
     kind_of = cache(project.kinds.of)
     commits = {}
@@ -85,9 +84,9 @@ def read_code_commits(
         elif is_release or set(kinds) - {FileKind.OTHER} or any(map(_is_build_file, record.paths)):
             to_read[record.commit.oid] = record
 
+    report_step("reading the commits' changes")
     for number, (oid, hunks) in enumerate(log.hunks(project.repo.git, to_read)):
-        if progress and number % 100 == 0:
-            progress(f"Reading the history: {number:,} of {len(to_read):,} commits")
+        report_count(number, len(to_read))
         if commit := _code_commit(to_read[oid], hunks, kind_of):
             commits[commit.record] = commit
     in_order = {}
