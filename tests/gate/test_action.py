@@ -45,7 +45,7 @@ def run_step(tmp_path):
     return run
 
 
-def test_the_action_and_the_manual_s_workflows_pass_actionlint(repo):
+def test_the_action_our_workflow_and_the_manual_s_pass_actionlint(repo):
     require_program("actionlint")
     # actionlint reads only an action's metadata, so its steps are also linted as a workflow's.
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
@@ -53,6 +53,7 @@ def test_the_action_and_the_manual_s_workflows_pass_actionlint(repo):
     flows = [yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}})]
     flows += [block for block in jobs_in_manual() if "runs-on" in block]
     assert len(flows) == 3
+    flows.append((ROOT / ".github/workflows/ci.yml").read_text())
     repo.write({f".github/workflows/{number}.yml": flow for number, flow in enumerate(flows)})
     repo.write({"action/action.yml": (ROOT / "action.yml").read_text()})
     linted = repo.run("actionlint")
