@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from failure_lessons import limits
-from failure_lessons.git.files import files_mentioning
 from failure_lessons.languages import language_of, read_tests
 from failure_lessons.languages.file_kinds import (
     FileKind,
@@ -195,7 +194,7 @@ class Layout:
     def _code_with(self, word: str, path: str) -> dict[str, str]:
         """Return the other code that holds a word, without its comments. Tooling is left out."""
         found = {}
-        users = files_mentioning(self.trees.git, self.tree, [word])
+        users = self.trees.search.files_with(self.tree, [word])
         may_be_code = []
         for user in users:
             if is_code(user) or "." not in user:

@@ -46,7 +46,7 @@ def keep_copy(runner: TestRunner, result: Result) -> KeptCopy | None:
     runner.report_step("making the copy to keep")
     with kept_directory() as directory:
         trees = replace(runner.trees, objects=runner.trees.objects.copied_to(directory))
-        with open_runner(trees) as copy_runner:
+        with open_runner(trees, parks=False) as copy_runner:
             copy_runner.add_neighbours(runner.neighbours())
             # One run shows the commands, folders and variables that the tests need.
             copy_runner.log = []

@@ -17,11 +17,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
-from failure_lessons.git.files import files_mentioning
 from failure_lessons.processes import ProcessResult, Supervisor
 from failure_lessons.progress import report_step
 from failure_lessons.proof.rebuilds import Rebuilder
@@ -44,6 +43,7 @@ from failure_lessons.scratch.environment import project_environment
 from failure_lessons.scratch.ignored_files import IgnoredFiles
 from failure_lessons.scratch.named_paths import built_into, commands_in, named_paths
 from failure_lessons.scratch.neighbours import may_be_copied, named_neighbours
+from failure_lessons.scratch.parking import Parking
 from failure_lessons.scratch.relocation import Relocation
 from failure_lessons.scratch.trees import ScratchTrees
 from failure_lessons.testid import TestId
@@ -54,9 +54,15 @@ _Answer = TypeVar("_Answer")
 
 
 @contextmanager
-def open_runner(trees: ScratchTrees, *, jobs: int = 1) -> Iterator[TestRunner]:
-    """Yield a test runner. No process that it started is left afterwards."""
-    runner = TestRunner(trees, jobs)
+def open_runner(trees: ScratchTrees, *, jobs: int = 1, parks: bool = True) -> Iterator[TestRunner]:
+    """Yield a test runner. No process that it started is left afterwards.
+
+    Unless `parks` is false, its copies start from those of earlier proofs, and go to later ones.
+    """
+    parking = None
+    if parks:
+        parking = Parking(trees.project.repo, trees.objects)
+    runner = TestRunner(trees, jobs, parking)
     try:
         yield runner
     finally:
@@ -83,7 +89,7 @@ class _RunRequest:
 class TestRunner:
     """Runs tests on trees. Each thread that uses it gets a scratch copy of its own."""
 
-    def __init__(self, trees: ScratchTrees, jobs: int) -> None:
+    def __init__(self, trees: ScratchTrees, jobs: int, parking: Parking | None) -> None:
         self.trees = trees
         self.jobs = jobs
         #: The variables that every test starts from.
@@ -108,13 +114,19 @@ class TestRunner:
         self._neighbours: frozenset[Path] | None = None
         self._carried: tuple[IgnoredFiles, ...] | None = None
         self._private_values: PrivateValues | None = None
-        self._copy_numbers = count(1)
+        self._parking = parking
+        self._copies: list[ScratchCopy] = []
+        #: The copies that no thread is using.
+        self._idle_copies: list[ScratchCopy] = []
 
     def close(self) -> None:
         """End the tests that are still running, and drop the work that has not begun."""
         self._supervisor.stop()
         self._pool.shutdown(cancel_futures=True)
         self._supervisor.close()
+        if self._parking:
+            for copy in self._copies:
+                copy.park(self._parking)
 
     def run(
         self,
@@ -179,9 +191,17 @@ class TestRunner:
 
     def map(self, work: Callable[[_Item], _Answer], items: Sequence[_Item]) -> list[_Answer]:
         """Return the result of `work` for each item, doing `jobs` of them at a time."""
-        if self.jobs > 1:
-            return list(self._pool.map(work, items))
-        return list(map(work, items))
+        if self.jobs == 1 or len(items) <= 1:
+            return list(map(work, items))
+
+        def work_in_thread(item: _Item) -> _Answer:
+            try:
+                return work(item)
+            finally:
+                self._release_copy()
+
+        self._release_copy()
+        return list(self._pool.map(work_in_thread, items))
 
     def report_step(self, step: str) -> None:
         """Tell the user what is under way."""
@@ -301,18 +321,34 @@ class TestRunner:
     def scratch_copy(self) -> ScratchCopy:
         """Return this thread's scratch copy; a new one if that lacks a neighbour."""
         copy: ScratchCopy | None = getattr(self._thread, "copy", None)
-        project, objects = self._project, self.trees.objects
         with self._lock:
-            carried, neighbours = self._carried_files(), self.neighbours()
-            if copy and copy.carried is carried:
-                return copy
-            directory = objects.directory / str(next(self._copy_numbers))
-        env = self._environment_in(project.folder)
-        moved = built_into(project, env)
-        relocation = Relocation(project.top, directory, env.values(), moved, neighbours)
-        copy = ScratchCopy(directory, relocation, objects, carried, self.trees.head)
+            if copy is None and self._idle_copies:
+                copy = self._idle_copies.pop()
+            if copy is None or copy.carried is not self._carried_files():
+                if copy and self._parking:
+                    copy.park(self._parking)
+                copy = self._new_copy()
         self._thread.copy = copy
         return copy
+
+    def _new_copy(self) -> ScratchCopy:
+        """Return a scratch copy in which nothing is checked out yet."""
+        project, objects = self._project, self.trees.objects
+        directory = objects.directory / str(len(self._copies) + 1)
+        env = self._environment_in(project.folder)
+        moved = built_into(project, env)
+        relocation = Relocation(project.top, directory, env.values(), moved, self.neighbours())
+        copy = ScratchCopy(directory, relocation, objects, self._carried_files(), self.trees.head)
+        self._copies.append(copy)
+        if self._parking:
+            copy.start_from(self._parking)
+        return copy
+
+    def _release_copy(self) -> None:
+        """Let another thread have this one's scratch copy, since a new one costs a checkout."""
+        if copy := vars(self._thread).pop("copy", None):
+            with self._lock:
+                self._idle_copies.append(copy)
 
     def _tests_by_runner(
         self, tree: str, groups: Sequence[Sequence[str]]
@@ -423,7 +459,7 @@ class TestRunner:
 
     def _search(self, tree: str, words: Sequence[str], glob: str) -> dict[str, bytes]:
         """Return the files of a tree that match a glob and hold any of the words."""
-        paths = files_mentioning(self.trees.git, tree, words, glob=glob)
+        paths = self.trees.search.files_with(tree, words, glob)
         return self.trees.files(tree).read_all(paths)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from failure_lessons.git.files import SYMLINK, files_mentioning
+from failure_lessons.git.files import SYMLINK
 from failure_lessons.redact.private_values import PrivateValues, home_folders
 from failure_lessons.redact.secret_values import (
     is_plain_words,
@@ -55,7 +55,7 @@ def _is_word_of_the_project(trees: ScratchTrees, value: str) -> bool:
     if not (is_plain_words(value) and value.isprintable()):
         return False
     paths = [path for path in trees.files().entries if value in path]
-    paths += files_mentioning(trees.git, trees.today, [value])
+    paths += trees.search.files_with(trees.today, [value])
     lessons = trees.project.directory + "/"
     return any(not path.startswith(lessons) for path in paths)
 

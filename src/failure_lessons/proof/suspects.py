@@ -14,7 +14,6 @@ from itertools import filterfalse, product
 from failure_lessons import limits
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.git import history
-from failure_lessons.git.files import files_mentioning
 from failure_lessons.languages import is_supported, language_of, read_doctests, read_outline
 from failure_lessons.languages.dependencies import users_nearest_first
 from failure_lessons.languages.doctests import TEXT_EXTENSIONS, is_doctest_text
@@ -174,7 +173,7 @@ class Suspects:
 
     @cached_property
     def _runs_doctests(self) -> bool:
-        paths = files_mentioning(self._trees.git, self._trees.today, _SIGNS_OF_DOCTESTS)
+        paths = self._trees.search.files_with(self._trees.today, _SIGNS_OF_DOCTESTS)
         return any(not path.endswith(TEXT_EXTENSIONS) for path in paths)
 
     def _is_in_lessons(self, path: str) -> bool:
@@ -205,7 +204,7 @@ class Suspects:
         for word in (stem_of(path), *reversed(path.split("/")[1:-1])):
             if word in _COMMON_NAMES or len(word) < 3:
                 continue
-            files = files_mentioning(self._trees.git, self._tip, [word])
+            files = self._trees.search.files_with(self._tip, [word])
             test_files = []
             for file in files:
                 if self._is_test_file(file, self._tip):

@@ -59,10 +59,10 @@ class Copier:
         for path, entry in tracked.entries.items():
             if entry.mode == SYMLINK:
                 self._redirect_tracked_link(path)
-        tracked_paths = {str(self._top / path) for path in tracked.entries}
+        inside = os.path.join(self._top, "")  # noqa: PTH118
         for ignored in self._carried:
             for source in ignored.entries:
-                if source not in tracked_paths:
+                if source.removeprefix(inside).replace(os.sep, "/") not in tracked.entries:
                     self._refresh_entry(ignored, source)
             for packages in ignored.borrowed:
                 self._borrow(packages)

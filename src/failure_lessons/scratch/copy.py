@@ -2,31 +2,38 @@
 
 Its directory holds the copy itself, a folder for the tests' temporary files, and one for build
 caches. Before each run, all that the last one changed outside those caches is deleted, and only
-what is then missing is written. So a run starts clean and still quickly.
+what is then missing is written. So a run starts clean and still quickly. The tracked files of a
+large copy are also passed on from one proof to the next (`parking.py`).
 """
 
 from __future__ import annotations
 
 import glob
 import os
+import posixpath
 import shutil
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from failure_lessons.errors import NoSpaceError
-from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.files import SUBMODULE, SYMLINK, StoredFiles
+from failure_lessons.git.process import GitError
 from failure_lessons.languages import language_of
 from failure_lessons.languages.python import PYTHON
 from failure_lessons.scratch.copier import Copier
 from failure_lessons.scratch.ignored_files import IgnoredFiles
 from failure_lessons.scratch.objects import ScratchObjects
+from failure_lessons.scratch.parking import ParkedState, Parking
 from failure_lessons.scratch.relocation import Relocation, is_inside
 from failure_lessons.scratch.removal import remove
-from failure_lessons.scratch.snapshot import Snapshot
+from failure_lessons.scratch.snapshot import Snapshot, count_files
 
 _LEAST_ROOM = 2**20
+# Some file systems round a file's time to two seconds.
+_TIME_STEP = 2 * 10**9
 
 
 class ScratchCopy:
@@ -51,31 +58,58 @@ class ScratchCopy:
         self.left_behind = [name for files in carried for name in files.left_behind]
         #: The tree that the copy holds; None at first.
         self.tree: str | None = None
+        #: No tracked file is older than this. It is 0 once a test has changed one, since their
+        #: times are then in another order than after a checkout.
+        self._written_at = time.time_ns() - _TIME_STEP
+        self._is_from_earlier_proof = False
+        #: Whether every file of the index is here, as git wrote it.
+        self._is_whole = False
         self._objects = objects
-        self._snapshot = Snapshot(directory, spared=[self.cache])
+        self._snapshot = Snapshot(directory, spared=[self.cache.name])
         self._copier = Copier(carried, relocation, self._snapshot)
         self._git_dir = objects.start_copy(self.cache / "repository", head)
         self._index = self._git_dir / "index"
         # Every run gets the same variables, and following the links in their paths is slow.
         self._moved_value = lru_cache(maxsize=1024)(relocation.to_copy)
 
+    def start_from(self, parking: Parking) -> None:
+        """Take over the files of an earlier proof's copy, if one is parked."""
+        self.root.mkdir(parents=True)
+        self._snapshot.record()
+        if parked := parking.take(self.root, self._index):
+            self._snapshot.adopt(self.root, parked.listings)
+            self._written_at = parked.written_at
+            self._is_whole = parked.is_whole
+            self._is_from_earlier_proof = True
+
+    def park(self, parking: Parking) -> None:
+        """Leave the tracked files for a later proof, and nothing else. That ends this copy."""
+        if self.tree is None:
+            return
+        files = self._objects.files(self.tree)
+        self.tree = None
+        if not parking.accepts(len(files.entries)):
+            return
+        with suppress(OSError, GitError, NoSpaceError):
+            self._discard_changes(files)
+            if not self.held(str(self.root)):
+                return
+            # A link may lead into this directory. A filter may decrypt, or answer otherwise later.
+            short_lived = {*_links_in(files), *self._objects.filtered(self.root, self._index)}
+            listings = self._snapshot.keep_only(self.root, files.entries.keys() - short_lived)
+            is_whole = count_files(listings.values()) == len(files.entries)
+            parking.park(self.root, self._index, ParkedState(listings, is_whole, self._written_at))
+
     def check_out(self, tree: str) -> None:
         """Hold exactly `tree` and the ignored files, whatever an earlier run left here."""
         files = self._objects.files(tree)
-        replaced = self._replaced_by(files)
-        discarded = self._snapshot.discard_changes()
-        self._snapshot.forget(replaced)
-        # Python trusts bytecode when the source has the same size and the same second.
-        for path in (*discarded, *replaced):
-            self._forget_bytecode(Path(path))
-        self.root.mkdir(parents=True, exist_ok=True)
-        try:
-            self._objects.check_out(tree, self.root, self._index)
-        finally:
-            require_room(self.directory)  # git would only say that it is "unable to write"
-        self.tree = tree
-        self._copier.refresh(files)
+        last_tree, self.tree = self.tree, None  # If this is cut short, the copy holds no tree.
+        self._discard_changes(files)
+        if tree != last_tree or not self._is_whole:
+            self._write_tracked_files(tree)
+            self._copier.refresh(files)
         self._snapshot.record()
+        self.tree = tree
         # These are not in the snapshot, so each run gets new ones.
         shutil.copytree(self._git_dir, self.root / ".git")
         self.temp.mkdir()
@@ -123,16 +157,78 @@ class ScratchCopy:
         """Return a command with every path of the checkout moved into the copy."""
         return tuple(map(self.relocation.to_copy, words))
 
-    def _replaced_by(self, files: StoredFiles) -> list[str]:
-        """Return the places that git will write or delete in order to check out these files."""
-        if self.tree is None:
-            return []
-        before, after = self._objects.files(self.tree).entries, files.entries
+    def _discard_changes(self, files: StoredFiles) -> None:
+        """Delete what the last run made or changed."""
+        lost, added = self._snapshot.discard_changes()
+        # Python trusts bytecode when the source has the same size and the same second.
+        for place in (*lost, *added):
+            self._forget_bytecode(Path(place))
+        inside = str(self.root) + os.sep
+        if any(place.removeprefix(inside) in files.entries for place in lost):
+            self._written_at = 0
+        if lost:
+            self._is_whole = False
+
+    def _write_tracked_files(self, tree: str) -> None:
+        """Have git write what is missing here, or differs from `tree`."""
+        files = self._objects.files(tree)
+        is_quick, self._is_whole = self._is_whole, False
+        self.root.mkdir(parents=True, exist_ok=True)
         replaced = []
-        for path in before.keys() | after.keys():
-            if before.get(path) != after.get(path):
-                replaced.append(str(self.root / path))
-        return replaced
+        if self._index.exists():
+            replaced = self._objects.differences(tree, self.root, self._index)
+        for path in list(replaced):
+            if path not in files.entries or files.entries[path].mode == SUBMODULE:
+                is_quick = False
+            # Git would leave the line ends of the files that it does not write.
+            if posixpath.basename(path) == ".gitattributes":
+                replaced += self._delete_folder_of(path, files)
+                is_quick = False
+        if not is_quick:
+            replaced += _links_in(files)  # Git writes a link again if we have redirected it.
+        self._snapshot.forget(str(self.root / path) for path in replaced)
+        for path in replaced:
+            self._forget_bytecode(self.root / path)
+        try:
+            if not is_quick:
+                self._objects.check_out(tree, self.root, self._index)
+            elif replaced:
+                self._objects.check_out_only(tree, replaced, self.root, self._index)
+        finally:
+            require_room(self.directory)  # git would only say that it is "unable to write"
+        self._is_whole = True
+        if self._is_from_earlier_proof and self._may_mislead_a_build():
+            self._date_as_new(files)
+        self._is_from_earlier_proof = False
+
+    def _delete_folder_of(self, path: str, files: StoredFiles) -> list[str]:
+        """Delete the tracked files beside and below a path, and return them."""
+        folder = path.removesuffix(posixpath.basename(path))
+        deleted = []
+        for other in files.entries:
+            place = self.root / other
+            if other.startswith(folder) and self.held(str(place)) and not place.is_dir():
+                place.unlink()
+                deleted.append(other)
+        return deleted
+
+    def _may_mislead_a_build(self) -> bool:
+        """Return whether `make` could see a difference between this copy and a new one.
+
+        In a new one, the tracked files are newer than all that the user has built.
+        """
+        for ignored in self.carried:
+            if any(stamp.time >= self._written_at for stamp in ignored.entries.values()):
+                return True
+        return self._written_at == 0
+
+    def _date_as_new(self, files: StoredFiles) -> None:
+        """Give the tracked files the times that a checkout would give them now."""
+        self._written_at = time.time_ns() - _TIME_STEP
+        for path in files.entries:
+            os.utime(f"{self.root}/{path}", follow_symlinks=False)
+        self._objects.refresh_index(self.root, self._index)
+        self._snapshot.forget_all()
 
     def _forget_bytecode(self, source: Path) -> None:
         """Delete what Python has compiled from one source file."""
@@ -143,6 +239,10 @@ class ScratchCopy:
                     file.unlink()
                 # Left empty, it would make a removed package importable as a namespace.
                 cache.rmdir()
+
+
+def _links_in(files: StoredFiles) -> list[str]:
+    return [path for path, entry in files.entries.items() if entry.mode == SYMLINK]
 
 
 def require_room(folder: Path) -> None:

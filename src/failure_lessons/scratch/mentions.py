@@ -22,8 +22,6 @@ _NEVER_RUN = re.compile(
     re.VERBOSE,
 )
 _LARGEST_SETTINGS = 2**15
-# These outrank the user's configuration of `git grep`.
-_GREP = ("grep", "--no-color", "--no-line-number", "--no-column", "-z", "-I", "-o", "-E")
 
 
 class Mention(NamedTuple):
@@ -38,12 +36,10 @@ def find_mentions(trees: ScratchTrees, ignored: IgnoredFiles, pattern: str) -> s
 
     They are in today's files, in ignored settings such as `.env` or `go.work`, and in the commands.
     """
-    found = set()
-    for line in decode(trees.git.call(*_GREP, "-e", pattern, trees.today).stdout).split("\n"):
-        place, _, text = line.partition("\0")
-        path = place.partition(":")[2]
-        if text and not _NEVER_RUN.search(path):
-            found.add(Mention(path, text))
+    found: set[Mention] = set()
+    for path, texts in trees.search.matches(trees.today, pattern).items():
+        if not _NEVER_RUN.search(path):
+            found.update(Mention(path, text) for text in texts)
     for path, text in _settings(trees, ignored):
         for match in re.finditer(pattern, text, re.MULTILINE):
             found.add(Mention(path, match[0]))

@@ -38,6 +38,8 @@ def named_neighbours(
     for value in env.values():
         for match in re.finditer(_STEP_UP, value):
             mentions.add(Mention(project.folder, match[0]))
+    if not mentions:
+        return set()
 
     own_names = set(re.split(r"[/.]", "/".join(trees.files().paths())))
     found = set()

@@ -10,12 +10,14 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
+from failure_lessons.git import history
 from failure_lessons.git.files import StoredFiles, TreeEntry
 from failure_lessons.git.process import Git, decode, encode
 from failure_lessons.git.repository import Repository
+from failure_lessons.scratch.git_settings import digest_of_git_settings
 
 # Each of these would touch the user's git directory, run their programs or leave files out.
 _SETTINGS = (
@@ -48,6 +50,14 @@ class ScratchObjects:
         self._files: dict[str, StoredFiles] = {}
         # A proof applies the same patch twice, and each time git rewrites the whole index.
         self.patched = lru_cache(maxsize=256)(self._patched)
+        self._edited = lru_cache(maxsize=256)(self._with_index_rows)
+        # Most trees are built from the same few, and reading one takes git far longer than this.
+        self._index_of = lru_cache(maxsize=4)(self._read_index)
+
+    @cached_property
+    def git_settings(self) -> bytes:
+        """A digest of all, outside a tree, that decides how git writes and searches its files."""
+        return digest_of_git_settings(self._repo)
 
     def copied_to(self, directory: Path) -> ScratchObjects:
         """Return a store with the same objects in another directory, which can outlast this one."""
@@ -58,11 +68,29 @@ class ScratchObjects:
         """Return the files of a tree or a commit."""
         files = self._files.get(tree)
         if files is None:
+            files = self._list(tree)
             if len(self._files) > _MOST_LISTINGS:
                 self._files = {}
-            files = StoredFiles.of_tree(self.git, tree)
             self._files[tree] = files
         return files
+
+    def _list(self, tree: str) -> StoredFiles:
+        """List a tree. Only the first is read whole: the others are that one with some changes."""
+        known = next(iter(self._files.copy().items()), None)
+        if known is None or not tree:
+            return StoredFiles.of_tree(self.git, tree)
+        known_tree, known_files = known
+        entries = dict(known_files.entries)
+        is_in_order = True
+        for change in history.changes(self.git, known_tree, tree):
+            if change.new is None:
+                del entries[change.path]
+            else:
+                is_in_order = is_in_order and change.path in entries
+                entries[change.path] = change.new
+        if not is_in_order:
+            entries = {path: entries[path] for path in sorted(entries, key=encode)}
+        return StoredFiles(self.git, entries)
 
     def blob(self, data: bytes) -> str:
         """Store a file's content, and return its hash."""
@@ -72,16 +100,12 @@ class ScratchObjects:
         """Return `tree` with these files replaced, or removed where the entry is None."""
         if not entries:
             return tree
-        removals, additions = [], []
-        for path, entry in entries.items():
-            if entry is None:
-                removals.append(f"0 {'0' * len(tree)}\t{path}\0")
-            else:
-                additions.append(f"{entry.mode} {entry.oid}\t{path}\0")
-        # Removals go first, since a file may take the place of a folder.
-        rows = "".join(removals + additions)
+        return self._edited(tree, _index_rows(entries, len(tree)))
+
+    def _with_index_rows(self, tree: str, rows: bytes) -> str:
+        """Return `tree` with some changes, written as `git update-index` reads them."""
         with self._index(tree) as env:
-            self.git.run("update-index", "-z", "--index-info", stdin=encode(rows), env=env)
+            self.git.run("update-index", "-z", "--index-info", stdin=rows, env=env)
             return self.git.text("write-tree", "--missing-ok", env=env)
 
     def _patched(self, tree: str, patch: bytes, *options: str) -> str | None:
@@ -168,6 +192,28 @@ class ScratchObjects:
         """Write `tree` to `root` as the user's own checkout would: same filters, same line ends."""
         self._at(root, index).run("read-tree", "-u", "--reset", tree)
 
+    def check_out_only(self, tree: str, paths: Sequence[str], root: Path, index: Path) -> None:
+        """Write some of the files of `tree` to `root`. Git then looks at no other file."""
+        entries = self.files(tree).entries
+        rows = _index_rows({path: entries[path] for path in paths}, len(tree))
+        names = encode("".join(f"{path}\0" for path in paths))
+        git = self._at(root, index)
+        git.run("update-index", "-z", "--index-info", stdin=rows)
+        git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=names)
+
+    def differences(self, tree: str, root: Path, index: Path) -> list[str]:
+        """Return the paths at which `tree` differs from what was last checked out in `root`."""
+        options = ("--cached", "--name-only", "-z", "--no-renames", "--ignore-submodules=none")
+        return self._at(root, index).fields("diff-index", *options, tree, "--")
+
+    def filtered(self, root: Path, index: Path) -> list[str]:
+        """Return the files in `root` that a program such as Git LFS or git-crypt has written."""
+        return self._at(root, index).fields("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)")
+
+    def refresh_index(self, root: Path, index: Path) -> None:
+        """Let the index of `root` know the new times of its files."""
+        self._at(root, index).run("update-index", "-q", "--really-refresh")
+
     def _at(self, root: Path, index: Path) -> Git:
         """Return a git with the user's configuration, and another work tree and index."""
         env = {
@@ -182,10 +228,28 @@ class ScratchObjects:
     def _index(self, tree: str | None) -> Iterator[dict[str, str]]:
         """Yield the variable that points git to a temporary index, which holds `tree`."""
         with tempfile.TemporaryDirectory(dir=self.directory) as directory:
-            env = {"GIT_INDEX_FILE": str(Path(directory, "index"))}
+            index = Path(directory, "index")
             if tree:
-                self.git.run("read-tree", tree, env=env)
-            yield env
+                index.write_bytes(self._index_of(tree))
+            yield {"GIT_INDEX_FILE": str(index)}
+
+    def _read_index(self, tree: str) -> bytes:
+        """Return the content of an index file that holds `tree`."""
+        with self._index(None) as env:
+            self.git.run("read-tree", tree, env=env)
+            return Path(env["GIT_INDEX_FILE"]).read_bytes()
+
+
+def _index_rows(entries: Mapping[str, TreeEntry | None], hash_length: int) -> bytes:
+    """Return the input of `git update-index -z --index-info`. None removes a file."""
+    removals, additions = [], []
+    for path, entry in entries.items():
+        if entry is None:
+            removals.append(f"0 {'0' * hash_length}\t{path}\0")
+        else:
+            additions.append(f"{entry.mode} {entry.oid}\t{path}\0")
+    # Removals go first, since a file may take the place of a folder.
+    return encode("".join(removals + additions))
 
 
 def _borrow(objects: Path, lender: Path) -> None:

@@ -16,6 +16,7 @@ from failure_lessons.git.process import Git
 from failure_lessons.languages import is_only_for_tests
 from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.scratch.objects import ScratchObjects
+from failure_lessons.scratch.search import TreeSearch
 from failure_lessons.scratch.temporary import scratch_directory
 from failure_lessons.store.project import Project
 
@@ -30,6 +31,7 @@ class ScratchTrees:
     #: The tree of today's code: that of `head`, or the work tree's for an uncommitted fix.
     today: str
     objects: ScratchObjects
+    search: TreeSearch
 
     @property
     def git(self) -> Git:
@@ -65,4 +67,5 @@ def open_trees(project: Project) -> Iterator[ScratchTrees]:
     head = project.repo.require_head()
     with scratch_directory() as directory:
         objects = ScratchObjects(project.repo, directory)
-        yield ScratchTrees(project, head, tree_of(objects.git, head), objects)
+        search = TreeSearch(project.repo, objects)
+        yield ScratchTrees(project, head, tree_of(objects.git, head), objects, search)
