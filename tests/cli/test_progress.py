@@ -44,7 +44,7 @@ def test_a_step_that_stalls_is_shown_while_it_runs_with_those_before_it(learned,
         assert json.load(run.stdout)["commit"] == learned.head
     assert steps_in(log) == [
         "reading the repository",
-        "writing the changes",
+        "preparing the changes",
         "committing, which runs the repository's git hooks",
     ]
 

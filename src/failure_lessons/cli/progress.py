@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from rich.live import Live
 
 #: For how many seconds nothing is shown, and what `LESSONS_PROGRESS` can make of that.
-_DELAY = 1.5
+_DELAY = 1.0
 _DELAY_BY_SETTING = {"always": 0.0, "never": math.inf}
 _FRAME_SECONDS = 0.1
 #: After this long, a log is told that a step is still going.
@@ -97,8 +97,8 @@ class _Display(Listener):
     def step(self, text: str, *, may_prompt: bool) -> None:
         """Make this the current step."""
         with self._lock:
-            if self._step is None and self._is_animated:
-                # Time spent at a question does not make the next step slow.
+            if self._is_animated and (self._step is None or may_prompt):
+                # Count neither the time spent at a question, nor earlier steps for a lasting line.
                 self._shows_from = time.monotonic() + self._delay
             self._step = _Step(text, may_prompt)
             if self._is_animated:

@@ -10,6 +10,7 @@ from failure_lessons import limits
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.repository import Repository
 from failure_lessons.paths import path_inside, real_path_inside
+from failure_lessons.progress import report_step
 from failure_lessons.recall.former_names import former_names
 from failure_lessons.recall.ranking import Ranked, rank
 from failure_lessons.recall.search_index import SearchIndex
@@ -121,6 +122,7 @@ def recall(
     files = [_repository_path(project, project.cwd, path) for path in paths]
     if changed:
         files += _changed_files(project.repo)
+    report_step("searching the lessons")
     index = SearchIndex(project)
     meanings = _meanings(index, semantic)
     options = _Options(

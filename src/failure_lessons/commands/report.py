@@ -7,6 +7,7 @@ from pathlib import Path
 
 from failure_lessons.errors import LessonsError
 from failure_lessons.paths import path_inside
+from failure_lessons.progress import report_step
 from failure_lessons.report.page import HtmlReport, render_report
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
@@ -24,6 +25,7 @@ def report(project: Project, destination: Path | None) -> HtmlReport:
             f"the page cannot go to {destination.name}, since the lessons use that path. "
             "Name another, such as lessons.html."
         )
+    report_step("making the page")
     return render_report(store)
 
 

@@ -24,9 +24,9 @@ from huggingface_hub.utils import disable_progress_bars, validate_repo_id
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
+from failure_lessons.progress import report_step
 from failure_lessons.cache import digest, file_stamp
 from failure_lessons.errors import LessonsError
-from failure_lessons.progress import report_step
 
 Vector: TypeAlias = NDArray[numpy.float32]
 
@@ -44,6 +44,7 @@ class EmbeddingModel:
         """`name` is a folder, absolute or from `folder`, or else a model on Hugging Face."""
         self._name = name
         files = _model_files(name, folder, tell)
+        report_step("loading the model")
         #: It changes when the model's files do.
         self.fingerprint = digest(file_stamp(file.resolve()) for file in files)
         tokenizer_file, onnx_file = files

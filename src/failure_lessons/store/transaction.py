@@ -151,7 +151,7 @@ class Transaction:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         with self._lock:
             if error_type is None:
-                report_step("writing the changes")
+                report_step("preparing the changes")
                 self.saved = self._save()
 
     @property

@@ -19,6 +19,7 @@ from failure_lessons.exports.rules.rule_text import public_id
 from failure_lessons.exports.target import ExportRequest, ExportTarget, ProgramCall, Rendering
 from failure_lessons.git.repository import Repository
 from failure_lessons.processes import ProcessResult, Supervisor
+from failure_lessons.progress import report_each
 from failure_lessons.redact import redact
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.project import Project
@@ -132,7 +133,7 @@ def send(repo: Repository, calls: Sequence[ProgramCall]) -> list[CallOutcome]:
         raise LessonsError(_not_installed(program))
     outcomes = []
     is_futile = False
-    for call in calls:
+    for call in report_each(f"sending the rules to {program}", calls):
         if is_futile:
             outcomes.append(CallOutcome(call.lesson, False, "not tried"))
             continue
