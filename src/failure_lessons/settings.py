@@ -25,7 +25,7 @@ SHARED_FILE = "pyproject.toml"
 _TABLE = "failure-lessons"
 #: These may be written as one string, which is split into words as a shell would.
 _COMMAND_KEYS = ("command", "wrapper", "build", "forward")
-_SHORTEN = f"Keep our settings in a short {OWN_FILE}."
+_SHORTEN = f"Keep these settings in a short {OWN_FILE}."
 _LONGEST_TIMEOUT = 1_000_000
 
 

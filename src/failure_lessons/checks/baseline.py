@@ -113,7 +113,7 @@ def _read_entries(store: LessonStore) -> list[BaselineEntry]:
     if path not in store.paths:
         return []
     size = store.files.sizes([path]).get(path, 0)
-    limits.INDEX.require(size, path, "Record it anew with `lessons init --baseline`.")
+    limits.INDEX.require(size, path, "Record it again with `lessons init --baseline`.")
     data = store.files.read(path)
     if not data:
         return []

@@ -21,6 +21,7 @@ from failure_lessons import __version__
 from failure_lessons.agents.hooks.usage import is_hook
 from failure_lessons.cli import streams
 from failure_lessons.errors import LessonsError, describe
+from failure_lessons.names import did_you_mean
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -106,6 +107,16 @@ class _LazyGroup(click.Group):
         command.params.sort(key=lambda parameter: parameter.name in _COMMON_OPTIONS)
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Find the subcommand that the arguments name, or suggest the nearest one."""
+        name = args[0]
+        if name.startswith("-") or ctx.resilient_parsing or self.get_command(ctx, name):
+            return super().resolve_command(ctx, args)
+        step = did_you_mean(name, _summaries(), otherwise="See `lessons --help`.", cutoff=0.7)
+        raise LessonsError(f"there is no command `{name}`. {step}")
+
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         """Return the subcommands and options that start with what was typed."""
         from click.shell_completion import CompletionItem
@@ -175,7 +186,7 @@ def run(arguments: list[str]) -> int:
         click.echo(error.format_message())
         return 0
     except click.UsageError as error:
-        _print_error(_usage_message(error))
+        _print_error(_usage_message(error, arguments))
         return _EXIT_BAD_INPUT
     except (LessonsError, click.ClickException) as error:
         _print_error(str(error), error)
@@ -195,12 +206,17 @@ def run(arguments: list[str]) -> int:
         return _EXIT_OUR_BUG
 
 
-def _usage_message(error: click.UsageError) -> str:
-    command = "lessons"
+def _usage_message(error: click.UsageError, arguments: list[str]) -> str:
+    """Return the mistake, and which help to read."""
     if error.ctx:
         command = error.ctx.command_path
-    problem = error.format_message().rstrip(".")
-    return f"{problem}. See `{command} --help`."
+    else:  # Click does not say whose option lacks its value.
+        names = [word for word in arguments if word in _summaries()]
+        command = " ".join(["lessons", *names[:1]])
+    problem = error.format_message()
+    if not problem.endswith((".", "?", "?)")):
+        problem += "."
+    return f"{problem} See `{command} --help`."
 
 
 def _print_error(message: str, error: BaseException | None = None) -> None:

@@ -11,6 +11,7 @@ from failure_lessons.git import history
 from failure_lessons.git.files import StoredFiles
 from failure_lessons.languages.dependencies import affected_by
 from failure_lessons.links.resolver import Resolver
+from failure_lessons.names import ids_matching
 from failure_lessons.store.defects import files_in_patch, fixes_of
 from failure_lessons.store.lesson import Lesson, Reference, Status
 from failure_lessons.store.lesson_store import LessonStore
@@ -31,7 +32,8 @@ class Selection:
 def select(store: LessonStore, selection: Selection) -> list[Lesson]:
     """Return the selected lessons, in the order of their names or else of their IDs."""
     if selection.names:
-        by_id = {lesson.id: lesson for lesson in map(store.find, selection.names)}
+        named = [_find_lesson(store, name) for name in selection.names]
+        by_id = {lesson.id: lesson for lesson in named}
         lessons = list(by_id.values())
     else:
         lessons = [lesson for lesson in store.lessons if lesson.status is not Status.SUPERSEDED]
@@ -40,6 +42,20 @@ def select(store: LessonStore, selection: Selection) -> list[Lesson]:
         lessons = _affected_lessons(store, lessons, selection.changed_since)
     share, shares = selection.shard
     return lessons[share - 1 :: shares]
+
+
+def _find_lesson(store: LessonStore, name: str) -> Lesson:
+    """Return the lesson of this name. A commit in its place gets a pointer to `--fix`."""
+    try:
+        return store.find(name)
+    except LessonsError:
+        is_known = ids_matching(name, [lesson.id for lesson in store.lessons])
+        last_commit = name.rpartition("..")[2]
+        if is_known or not history.resolve(store.project.repo.git, last_commit):
+            raise
+        raise LessonsError(
+            f"there is no lesson `{name}`. To prove a commit, run `lessons verify --fix {name}`."
+        ) from None
 
 
 def _affected_lessons(store: LessonStore, lessons: list[Lesson], revision: str) -> list[Lesson]:

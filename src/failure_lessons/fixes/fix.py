@@ -123,11 +123,11 @@ def ends_of(project: Project, span: str) -> list[str]:
 
 
 def _not_a_commit(project: Project, revision: str) -> LessonsError:
-    step = "Check it"
+    step = "Check the name"
     if history.is_shallow(project.repo.git):
         step = "Fetch it (`git fetch --unshallow`)"
-    on_one_line = " ".join(revision.split())
-    return LessonsError(f"`{on_one_line}` is not a commit in this repository. {step} and retry.")
+    shown = " ".join(revision.split())
+    return LessonsError(f"`{shown}` is not a commit in this repository. {step} and try again.")
 
 
 def _picked_fix(project: Project, revisions: Sequence[str]) -> Fix:

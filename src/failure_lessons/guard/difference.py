@@ -309,11 +309,11 @@ def _resolve_commit(project: Project, name: str) -> str:
     git = project.repo.git
     if commit := history.resolve(git, name):
         return commit
-    step = "Check it"
+    step = "Check the name"
     if history.is_shallow(git):
         step = "Fetch it (`git fetch --unshallow`)"
     shown = " ".join(name.split())
-    raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and retry.")
+    raise LessonsError(f"`{shown}` is not a commit in this repository. {step} and try again.")
 
 
 def _knows_lessons_directory(project: Project) -> bool:

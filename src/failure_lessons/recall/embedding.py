@@ -24,9 +24,9 @@ from huggingface_hub.utils import disable_progress_bars, validate_repo_id
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
-from failure_lessons.progress import report_step
 from failure_lessons.cache import digest, file_stamp
 from failure_lessons.errors import LessonsError
+from failure_lessons.progress import report_step
 
 Vector: TypeAlias = NDArray[numpy.float32]
 

@@ -25,7 +25,7 @@ def render(project: Project, name: str, **values: object) -> str:
         file = _shipped_templates() / f"{name}.j2"
     size = file.stat().st_size
     limits.SETTINGS.require(
-        size, f"the template {file.name}", "Shorten it, or remove it to use ours."
+        size, f"the template {file.name}", "Shorten it, or remove it to use the default."
     )
     try:
         source = "\n".join(Text.decode(file.read_bytes()).lines)

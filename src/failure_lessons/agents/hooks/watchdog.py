@@ -66,7 +66,7 @@ class Watchdog:
 
     def log(self, problem: str) -> None:
         """Write a problem to the log and to standard error, where either can be written."""
-        line = _safe_line(f"hook {self.name}: {problem}")
+        line = _safe_line(f"hook {self.name}".rstrip() + f": {problem}")
         with suppress(LessonsError, OSError, ValueError):
             state_dir = self.state_dir or Repository.containing(self.directory).state_dir
             _append_to_log(state_dir, line)
