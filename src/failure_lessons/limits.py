@@ -68,6 +68,8 @@ SETTINGS = Limit(1 * MB)
 CODE = Limit(2 * MB)
 #: A page, a defect patch, a query, a file of notes or of drafts; a file that is diffed.
 DOCUMENT = Limit(5 * MB)
+#: A tracked file that a proof searches for names. Git holds all of it in memory to do so.
+SEARCHED = Limit(16 * MB)
 #: What another program gives us: its output, its report of a test run, or its call of a hook.
 OUTPUT = Limit(32 * MB)
 #: The index, the test map and the baseline. They grow with every lesson, and cannot be split.

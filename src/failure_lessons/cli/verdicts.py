@@ -17,12 +17,14 @@ from failure_lessons.commands.verified import Verified
 from failure_lessons.fixes.hunks.parts import Guard, JudgedHunk, guard_summary
 from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
+from failure_lessons.scratch.left_out import LIMITS_IN_WORDS
 from failure_lessons.store.lesson import ProofSite, Verdict
 
 HEADER = ("Test", "With fix", "Reverted", "Restored")
 _VERDICT_COLOURS = {Verdict.PROVEN: "green", Verdict.VACUOUS: "red", Verdict.FAILING: "red"}
 _GUARD_COLOURS = {Guard.UNGUARDED: "red"}
 _MOST_FAILURES = 3
+_MOST_NAMES = 3
 
 
 def show(results: Sequence[Verified]) -> None:
@@ -91,6 +93,11 @@ def remarks(result: Result) -> Iterator[str]:
         yield "The tests pass with the bug back, so they protect nothing."
     if result.exit_code_only:
         yield "The test command wrote no report, so its exit code was all the evidence."
+    if names := result.not_copied:
+        shown = ", ".join(names[:_MOST_NAMES])
+        if len(names) > _MOST_NAMES:
+            shown += f" and {len(names) - _MOST_NAMES} more"
+        yield f"Too large for the scratch copy (over {LIMITS_IN_WORDS} in all): {shown}."
     if result.detail:
         yield f"Seen: {redact(result.detail)[:400]}"
     if summary := guard_summary(result.parts):

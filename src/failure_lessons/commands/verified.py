@@ -97,6 +97,7 @@ class Verified:
             "tests": tests,
             "method": result.method,
             "exit_code_only": result.exit_code_only,
+            "not_copied": list(result.not_copied),
             "detail": redact(result.detail) or None,
             "next": self.advice,
             "accepted": self.accepted,

@@ -223,7 +223,7 @@ def _digest_of_surroundings(runner: TestRunner) -> str:
             code.append((path, entry))
 
     ignored = runner.ignored_files()
-    copied: list[object] = [ignored.links, ignored.borrowed, ignored.left_behind]
+    copied: list[object] = [ignored.links, ignored.borrowed, ignored.left_out]
     for path, stamp in ignored.entries.items():
         # Bytecode comes and goes with no change to a verdict.
         if not path.endswith(".pyc"):

@@ -75,7 +75,7 @@ class OutsideInputs:
         It cannot if a folder is too large, or if a file was changed after the time `since`.
         """
         wholes = IgnoredFiles.outside(runner.trees.project.top, map(Path, self.wholes))
-        if wholes.left_behind:
+        if wholes.left_out:
             return None
         paths = list(self.paths)
         for path in wholes.entries:

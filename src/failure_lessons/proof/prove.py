@@ -32,13 +32,21 @@ from failure_lessons.store.lesson import Verdict
 
 def prove_whole(runner: TestRunner, case: Case) -> Result:
     """Return the verdict on one case, from runs of its own. Its parts are not tried."""
-    return decide(gather_evidence_widely(runner, case))
+    return _with_what_was_left_out(runner, decide(gather_evidence_widely(runner, case)))
 
 
 def prove(runner: TestRunner, case: Case, effort: Effort = Effort.IF_UNKNOWN) -> Result:
     """Return the verdict on one case, and which parts of its fix are guarded."""
     evidence = gather_evidence_widely(runner, case)
-    return with_parts(runner, evidence, decide(evidence), effort)
+    result = with_parts(runner, evidence, decide(evidence), effort)
+    return _with_what_was_left_out(runner, result)
+
+
+def _with_what_was_left_out(runner: TestRunner, result: Result) -> Result:
+    """Add to a result what its tests had to do without, if any ran."""
+    if not any(row.fixed for row in result.tests):
+        return result
+    return replace(result, not_copied=tuple(sorted({each.name for each in runner.left_out()})))
 
 
 def prove_all(
@@ -122,7 +130,8 @@ def _prove_together(runner: TestRunner, cases: Mapping[int, Case]) -> dict[int, 
         evidence = replace(caught[number], controls=Controls(restored=restored))
         result = decide(evidence)
         if result.verdict is Verdict.PROVEN:
-            proven[number] = with_parts(runner, evidence, result, Effort.IF_CHANGED)
+            result = with_parts(runner, evidence, result, Effort.IF_CHANGED)
+            proven[number] = _with_what_was_left_out(runner, result)
     return proven
 
 

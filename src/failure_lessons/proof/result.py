@@ -94,6 +94,8 @@ class Result:
     parts: tuple[JudgedHunk, ...] = ()
     #: The tests wrote no report, so an exit code is all that the verdict rests on.
     exit_code_only: bool = False
+    #: The names of the ignored files and folders that were too large for the scratch copy.
+    not_copied: tuple[str, ...] = ()
     cached: bool = False
     #: How many fixes it is the result of.
     fixes: int = 1

@@ -21,6 +21,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
+from failure_lessons import limits
 from failure_lessons.processes import ProcessResult, Supervisor
 from failure_lessons.progress import report_step
 from failure_lessons.proof.rebuilds import Rebuilder
@@ -41,6 +42,8 @@ from failure_lessons.runners.wrappers import wrapper_variables
 from failure_lessons.scratch.copy import ScratchCopy
 from failure_lessons.scratch.environment import project_environment
 from failure_lessons.scratch.ignored_files import IgnoredFiles
+from failure_lessons.scratch.left_out import LeftOut
+from failure_lessons.scratch.mentions import files_naming
 from failure_lessons.scratch.named_paths import built_into, commands_in, named_paths
 from failure_lessons.scratch.neighbours import may_be_copied, named_neighbours
 from failure_lessons.scratch.parking import Parking
@@ -301,6 +304,14 @@ class TestRunner:
                 self._carried = (self.ignored_files(), beside)
             return self._carried
 
+    def left_out(self) -> list[LeftOut]:
+        """Return what the runs so far had to do without, because of its size."""
+        return list(chain.from_iterable(files.left_out for files in self._carried or ()))
+
+    def _naming(self) -> dict[LeftOut, set[str]]:
+        """Return what is left out, each with the files that name it."""
+        return files_naming(self.trees, self.ignored_files(), self.left_out())
+
     def private_values(self) -> PrivateValues:
         """Return the secrets and the home folder that the tests can read."""
         with self._lock:
@@ -394,7 +405,7 @@ class TestRunner:
         with self._lock:
             self.reads |= reads
         is_today = request.tree == self.trees.today
-        finder = GapFinder(request.copy, job, self.trees.files(), reads, is_today)
+        finder = GapFinder(request.copy, job, self.trees.files(), reads, is_today, self._naming)
         explained = []
         for run in runs:
             missed = finder.missed(run)
@@ -460,7 +471,7 @@ class TestRunner:
     def _search(self, tree: str, words: Sequence[str], glob: str) -> dict[str, bytes]:
         """Return the files of a tree that match a glob and hold any of the words."""
         paths = self.trees.search.files_with(tree, words, glob)
-        return self.trees.files(tree).read_all(paths)
+        return self.trees.files(tree).read_within(limits.CODE, paths)
 
 
 def _builds_itself(suite: Suite) -> bool:

@@ -245,8 +245,9 @@ class Suspects:
     def _likeliest_first(self, paths: set[str], tree: str, used: Collection[str]) -> list[str]:
         """Sort files by how many of the fix's names they hold, and then by how near they lie."""
         ranks = {}
-        for path, source in self._trees.files(tree).read_all(paths).items():
-            text = path + source.decode("utf-8", "replace")
+        sources = self._trees.files(tree).read_within(limits.CODE, paths)
+        for path in paths:
+            text = path + sources.get(path, b"").decode("utf-8", "replace")
             mentions = sum(name in text for name in self._names_in_fix)
             nearness = 0
             for other in used:

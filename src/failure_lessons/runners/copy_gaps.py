@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from failure_lessons.git.files import StoredFiles
@@ -19,6 +20,7 @@ from failure_lessons.runners.reads import Reads
 from failure_lessons.runners.results import Run
 from failure_lessons.scratch.copy import ScratchCopy
 from failure_lessons.scratch.ignored_files import is_useless
+from failure_lessons.scratch.left_out import LIMITS_IN_WORDS, LeftOut
 from failure_lessons.testid import TestId
 
 _QUOTED = re.compile(r"""(?<=["'`])[\w./][^"'`\n\0]{0,250}(?=["'`])""")
@@ -46,6 +48,8 @@ class GapFinder:
     reads: Reads
     #: Whether the copy holds today's code, on which a failure is not expected.
     is_today: bool
+    #: Returns what is too large for the copy, each with the files that name it.
+    left_out: Callable[[], Mapping[LeftOut, set[str]]]
 
     def missed(self, run: Run) -> list[Path]:
         """Return the user's files and folders that a run looked for in vain."""
@@ -69,17 +73,18 @@ class GapFinder:
         """Return a run that says how the copy may have misled it."""
         if self.job.watched and not run.escape:
             # A test that loops over an empty folder passes whatever the code does.
-            for name in filter(self._is_used, self.copy.left_behind):
-                run = replace(run, escape=_too_large(name))
+            run = replace(run, escape=self._used_but_left_out())
         if not _files_of_failed_tests(run):
             return run
         return replace(run, copy_gap=self._describe(_failure_text(run), missed))
 
     def _describe(self, failures: str, missed: list[Path]) -> str | None:
         """Return the gap that these failures may come from, as a clause."""
-        for name in self.copy.left_behind:
-            if re.search(rf"(?<!\w){re.escape(name)}[/\\'\"]", failures):
-                return _too_large(name)
+        for each in chain.from_iterable(files.left_out for files in self.copy.carried):
+            if re.search(rf"(?<!\w){re.escape(each.words[0])}[/\\'\"]", failures):
+                return _too_large(each)
+        if self.is_today and (gap := self._used_but_left_out()):
+            return gap
         top = self.job.host.top
         for original in missed:
             path = Path(os.path.relpath(original, top)).as_posix()
@@ -124,14 +129,27 @@ class GapFinder:
             return True
         return not self.today.exists(original.relative_to(top).as_posix())
 
-    def _is_used(self, name: str) -> bool:
-        """Return whether a tracked file, other than an ignore list, has the name in a path."""
-        spellings = [f"{name}/", f'{name}"', f"{name}'"]
-        return any(not path.endswith("ignore") for path in self.job.search(spellings, "*"))
+    def _used_but_left_out(self) -> str | None:
+        """Return a clause on something too large for the copy that the tests may have wanted."""
+        for each, files in self.left_out().items():
+            if each.is_handed_over or any(map(self._may_have_run, files)):
+                return _too_large(each)
+        return None
+
+    def _may_have_run(self, path: str) -> bool:
+        """Return whether the tests may have used a file. Only Python's reads are seen."""
+        are_python = all(TestId.parse(test).path.endswith(".py") for test in self.job.tests)
+        if not (are_python and self.reads.paths):
+            return True
+        return path.endswith(".sh") or str(self.copy.root / path) in self._normal_reads
+
+    @cached_property
+    def _normal_reads(self) -> set[str]:
+        return set(map(os.path.normpath, self.reads.paths))
 
 
-def _too_large(name: str) -> str:
-    return f"what `{name}` leads to is too large for the scratch copy"
+def _too_large(left_out: LeftOut) -> str:
+    return f"{left_out.name} is too large for the scratch copy (over {LIMITS_IN_WORDS} in all)"
 
 
 def _files_of_failed_tests(run: Run) -> set[str]:

@@ -74,6 +74,11 @@ def read_events(report: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in whole_lines]
 
 
+def has_content(file: Path, content: bytes) -> bool:
+    """Return whether a file holds exactly these bytes. One of another size is not read."""
+    return file.is_file() and file.stat().st_size == len(content) and file.read_bytes() == content
+
+
 def read_log(log: Path) -> list[str]:
     """Return the lines of a log of file names. A run that had nothing to log leaves none."""
     if not log.exists():

@@ -54,8 +54,6 @@ class ScratchCopy:
         self.temp = directory / "t"  # The path of a socket may have only about 100 characters.
         self.cache = directory / "cache"
         self.carried = carried
-        #: The names of the links and neighbours that are too large, and so are empty here.
-        self.left_behind = [name for files in carried for name in files.left_behind]
         #: The tree that the copy holds; None at first.
         self.tree: str | None = None
         #: No tracked file is older than this. It is 0 once a test has changed one, since their

@@ -1,26 +1,30 @@
 """List what tests need and git does not hold: ignored files, installs, and what links lead to.
 
-All of it is copied, since a link would let an old bug write to the user's own.
+All of it is copied, since a link would let an old bug write to the user's own. Installed
+software and submodules are copied whatever their size. The rest is held to `left_out.py`'s limits.
 """
 
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from failure_lessons.git.files import SUBMODULE, SYMLINK, StoredFiles
+from failure_lessons.git.process import Git, split_fields
 from failure_lessons.git.repository import Repository
+from failure_lessons.scratch.left_out import MAX_FILES, LeftOut, Room, in_groups
 from failure_lessons.scratch.relocation import is_inside
 
-#: A folder past either limit is left behind, unless it is installed software or a submodule.
-MAX_FILES, MAX_BYTES = 20_000, 500 * 2**20
-
+_UNTRACKED = ("ls-files", "-z", "--others", "--directory")
 _NODE_MODULES = "node_modules"
 # The names of files and folders that no test needs.
 _USELESS = re.compile(
@@ -51,6 +55,8 @@ class Stamp(NamedTuple):
 
 # A folder's size and time change with its entries, and those have stamps of their own.
 _FOLDER = Stamp(stat.S_IFDIR, 0, 0)
+#: Paths with their stamps.
+_Found = list[tuple[str, Stamp]]
 
 
 class SymlinkTarget(NamedTuple):
@@ -75,8 +81,9 @@ class IgnoredFiles:
     links: dict[str, SymlinkTarget] = field(default_factory=dict)
     #: The `site-packages` folders that are too large to copy. Python imports from the originals.
     borrowed: list[str] = field(default_factory=list)
-    #: The names of the links whose targets are too large to copy.
-    left_behind: list[str] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    #: The room for what links, variables and settings lead to. Ignored files have their own.
+    _room: Room = field(default_factory=Room)
     #: The installs and the targets of links that are listed. Links can form a circle.
     _followed: set[str] = field(default_factory=set)
 
@@ -89,22 +96,25 @@ class IgnoredFiles:
         `named` are the paths that variables and settings name. `venvs` adds each `.venv`.
         """
         ignored = cls(repo.top)
-        listing = ("ls-files", "-z", "--others", "--directory")
         installs = [_NODE_MODULES]
         if venvs:
             installs += [".venv", "venv"]
-        for path in repo.git.fields(*listing):
+        for path in repo.git.fields(*_UNTRACKED):
             if Path(path).name in installs and _is_install(repo.top / path):
                 ignored._add_install(repo.top / path)
             elif path.endswith("/"):
                 ignored._add_if_empty(repo.top / path)
-        for path in repo.git.fields(*listing, "--ignored", "--exclude-standard"):
-            ignored._add_ignored(path.rstrip("/"))
+        paths = _ignored_in(repo.top)
+        links = []
         for path, entry in tracked.entries.items():
             if entry.mode == SUBMODULE:
-                ignored._add_root(_walk(repo.top / path, skip_foreign=False))
+                paths += ignored._add_submodule(path)
             elif entry.mode == SYMLINK:
-                ignored.follow(repo.top / path, os.fsdecode(tracked.read(path) or b""))
+                links.append(path)
+        named = list(named)
+        ignored._add_ignored(paths, named)
+        for path, text in tracked.read_all(links).items():
+            ignored.follow(repo.top / path, os.fsdecode(text))
         for place in named:
             ignored._add_named(place, tracked)
         return ignored
@@ -118,7 +128,7 @@ class IgnoredFiles:
             if stamp and stat.S_ISLNK(stamp.mode):
                 listed._add({str(place): stamp})
             elif stamp:
-                listed._add_outside(place, place.name)
+                listed._add_outside(place, place)
         return listed
 
     def follow(self, link: Path, text: str) -> SymlinkTarget:
@@ -135,7 +145,7 @@ class IgnoredFiles:
             return SymlinkTarget(str(target), is_copied=False)
         if _is_program(target):
             return SymlinkTarget(str(target), is_copied=False)
-        self._add_outside(target, link.name)
+        self._add_outside(target, link)
         return SymlinkTarget(str(target), is_copied=True)
 
     def _add_if_empty(self, folder: Path) -> None:
@@ -149,19 +159,56 @@ class IgnoredFiles:
             entries[path] = stamp
         self.entries.update(entries)
 
-    def _add_ignored(self, path: str) -> None:
-        """List an ignored file or folder, unless it is a cache, an environment or too large."""
-        # A folder that ignores itself, as environments and caches do, is listed entry by entry.
-        above = [self.top / folder for folder in Path(path).parents[:-1]]
-        if _NODE_MODULES in path.split("/") or any(map(_is_of_no_use, above)):
-            return
+    def _add_submodule(self, path: str) -> list[str]:
+        """List a submodule without its ignored files, and return the paths of those."""
         place = self.top / path
-        if _is_of_no_use(place) and not (place.is_symlink() and (place / ".git").exists()):
-            return
-        found = _within_limits(_walk(place))
-        if found == []:
-            found = [(str(place), _FOLDER)]  # It holds only caches.
-        self._add_root(found or ())
+        inner = []
+        if os.path.lexists(place / ".git"):
+            inner = _ignored_in(place)
+        skipped = {str(place / each) for each in inner}
+        self._add_root(_walk(place, skip_foreign=False, skipped=skipped))
+        return [f"{path}/{each}" for each in inner]
+
+    def _add_ignored(self, paths: Iterable[str], named: Collection[Path]) -> None:
+        """List ignored files and folders, the smallest first, for as long as there is room."""
+        measured = []
+        sizes = {path: (stamp_of(f"{self.top}/{path}") or _FOLDER).size for path in paths}
+        for group in in_groups(sizes):
+            found = None
+            if len(group) <= MAX_FILES:
+                found = _within(Room(), chain.from_iterable(map(self._walk_ignored, group)))
+            if found is None:
+                self._leave_out(group, named)
+            else:
+                measured.append((group, found))
+        room = Room()
+        for group, found in sorted(measured, key=lambda each: _share_of_room(each[1])):
+            if room.take(len(found), _size_of(found)):
+                self._add_root(found)
+            else:
+                self._leave_out(group, named)
+
+    def _walk_ignored(self, path: str) -> Iterator[tuple[str, Stamp]]:
+        """Yield what is at an ignored path. A folder that holds only caches counts as empty."""
+        is_empty = True
+        for entry in _walk(self.top / path):
+            is_empty = False
+            yield entry
+        if is_empty and path.endswith("/"):
+            yield str(self.top / path), _FOLDER
+
+    def _leave_out(self, group: list[str], named: Collection[Path]) -> None:
+        """Note that there is no room for a group of paths."""
+        first = self.top / group[0]
+        is_handed_over = first in named or (first.parent in named and first.parent != self.top)
+        self.left_out.append(LeftOut.of(group)._replace(is_handed_over=is_handed_over))
+
+    def _with_room(self, found: Iterable[tuple[str, Stamp]]) -> _Found | None:
+        """Return those of the entries that are not listed yet; None if they are too much."""
+        new = _within(self._room, (each for each in found if each[0] not in self.entries))
+        if new is not None:
+            self._room.take(len(new), _size_of(new))
+        return new
 
     def _add_root(self, found: Iterable[tuple[str, Stamp]]) -> None:
         """List a file or folder of the checkout, with what was found in it."""
@@ -182,32 +229,33 @@ class IgnoredFiles:
         if install := _install_around(place, self.top):
             self._add_install(install)
         elif not tracked.under(path) and path not in tracked.entries:
-            self._add_root(_within_limits(_walk(place)) or ())
+            found = self._with_room(_walk(place))
+            if found is None:
+                self._leave_out([path], [place])
+            self._add_root(found or ())
         elif place.name == "bin":
-            entries = dict(_walk(place))
-            for file in tracked.under(path):
-                entries.pop(str(self.top / file), None)
-            self._add(entries)
+            its_files = {str(self.top / file) for file in tracked.under(path)}
+            self._add(dict(self._with_room(_walk(place, skipped=its_files)) or ()))
 
-    def _add_outside(self, target: Path, name: str) -> None:
-        """List what a link called `name` leads to, outside the checkout."""
+    def _add_outside(self, target: Path, link: Path) -> None:
+        """List what a link leads to, outside the checkout."""
         if str(target) in self._followed:
             return
         if install := _install_around(target, Path(target.anchor)):
             self._add_install(install)
             return
-        found = _within_limits(_walk(target))
+        found = self._with_room(_walk(target))
         if found is None:
-            self.left_behind.append(name)
+            self._leave_out([Path(os.path.relpath(link, self.top)).as_posix()], ())
         else:
             self._followed.add(str(target))
-        if not found:
+        if not found and str(target) not in self.entries:
             # Tests can still write there.
             folder = target
             if not os.path.isdir(target):  # noqa: PTH112
                 folder = target.parent
             found = [(str(folder), _FOLDER)]
-        self._add(dict(found))
+        self._add(dict(found or ()))
         if os.path.lexists(target / "package.json"):
             for folder in target.parents:
                 self._add_install(folder / _NODE_MODULES)
@@ -237,7 +285,7 @@ class IgnoredFiles:
             if name != "site-packages":
                 yield from self._walk_install(child)
                 continue
-            packages = _within_limits(self._walk_install(child))
+            packages = _within(Room(), self._walk_install(child))
             if packages is None:
                 self.borrowed.append(child)
             else:
@@ -269,21 +317,58 @@ def stamp_of(path: str) -> Stamp | None:
     return Stamp(status.st_mode, status.st_size, status.st_mtime_ns)
 
 
-def _walk(place: Path, *, skip_foreign: bool = True) -> Iterator[tuple[str, Stamp]]:
+def _ignored_in(top: Path) -> list[str]:
+    """Return a work tree's ignored files and folders, but no install, cache or other checkout."""
+    listed = Git(top).call(*_UNTRACKED, "--ignored", "--exclude-standard").stdout
+    paths = split_fields(listed)
+    folders = {path for path in paths if path.endswith("/")}
+
+    @cache
+    def is_skipped(folder: str) -> bool:
+        """Git may also list the entries of a folder, as when that ignores itself."""
+        if not folder:
+            return False
+        if folder + "/" in folders or is_skipped(posixpath.dirname(folder)):
+            return True
+        return _is_of_no_use(top / folder)
+
+    found = []
+    for path in paths:
+        folder, name = posixpath.split(path.rstrip("/"))
+        if _NODE_MODULES in path.split("/") or is_skipped(folder):
+            continue
+        place = f"{top}/{path}".rstrip("/")
+        if os.path.isdir(place):  # noqa: PTH112
+            is_linked_checkout = os.path.islink(place) and Path(place, ".git").exists()  # noqa: PTH114
+            if is_linked_checkout or not _is_of_no_use(Path(place)):
+                found.append(path)
+        elif not is_useless(name):
+            found.append(path)
+    return found
+
+
+def _walk(
+    place: Path, *, skip_foreign: bool = True, skipped: Collection[str] = ()
+) -> Iterator[tuple[str, Stamp]]:
     """Yield the files, links and empty folders at `place`. A `node_modules` counts as empty."""
-    stamp = stamp_of(str(place))
-    if stamp is None:
-        return
-    names = []
-    if stat.S_ISDIR(stamp.mode) and place.name != _NODE_MODULES:
-        names = _names_in(str(place))
-    if not names:
-        yield str(place), stamp
-    for name in names:
-        child = place / name
-        is_foreign = skip_foreign and not os.path.islink(child) and _is_of_no_use(child)  # noqa: PTH114
-        if not (is_foreign or _USELESS.fullmatch(name)):
-            yield from _walk(child, skip_foreign=skip_foreign)
+
+    def visit(path: str) -> Iterator[tuple[str, Stamp]]:
+        stamp = stamp_of(path)
+        if stamp is None or path in skipped:
+            return
+        names = []
+        if stat.S_ISDIR(stamp.mode):
+            if skip_foreign and path != str(place) and _is_of_no_use(Path(path)):
+                return
+            if not path.endswith(os.sep + _NODE_MODULES):
+                names = _names_in(path)
+        if not names:
+            yield path, stamp
+        for name in names:
+            if not is_useless(name):
+                yield from visit(os.path.join(path, name))  # noqa: PTH118
+
+    return visit(str(place))
 
 
 def _names_in(folder: str) -> list[str]:
@@ -294,15 +379,24 @@ def _names_in(folder: str) -> list[str]:
         return []
 
 
-def _within_limits(found: Iterable[tuple[str, Stamp]]) -> list[tuple[str, Stamp]] | None:
-    """Return all that is found; None as soon as that is too much."""
+def _within(room: Room, found: Iterable[tuple[str, Stamp]]) -> _Found | None:
+    """Return all that is found; None as soon as that is more than there is room for."""
     entries, size = [], 0
     for path, stamp in found:
         entries.append((path, stamp))
         size += stamp.size
-        if len(entries) > MAX_FILES or size > MAX_BYTES:
+        if not room.fits(len(entries), size):
             return None
     return entries
+
+
+def _size_of(found: _Found) -> int:
+    return sum(stamp.size for _, stamp in found)
+
+
+def _share_of_room(found: _Found) -> float:
+    """Return how much of the nearer limit some entries would use up."""
+    return max(len(found) / Room().files, _size_of(found) / Room().size)
 
 
 def _has_any(folder: Path, marks: Iterable[str]) -> bool:

@@ -11,14 +11,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
+from failure_lessons import limits
 from failure_lessons.cache import Cache, digest, file_stamp
 from failure_lessons.git import history
 from failure_lessons.git.process import GitError, decode, encode, literal, split_fields
 from failure_lessons.git.repository import Repository
 from failure_lessons.scratch.objects import ScratchObjects
 
-#: Git would hold all of a file in memory to search it, so a larger one is passed over.
-LARGEST_SEARCHED = 16 * 2**20
 #: A smaller tree is searched so quickly that keeping the answer would not pay.
 _LEAST_FILES = 1000
 #: So many answers are kept. A new question takes the place of an old one.
@@ -95,7 +94,7 @@ class TreeSearch:
             for row in split_fields(self._objects.git.call(*listing, *literal(paths)).stdout):
                 details, _, path = row.partition("\t")
                 size = details.rpartition(" ")[2]
-                if size.isdigit() and int(size) > LARGEST_SEARCHED:
+                if size.isdigit() and not limits.SEARCHED.allows(int(size)):
                     found[path] = []
             return found
 

@@ -47,7 +47,8 @@ class OldRuns:
         #: A run that is under way at the deadline may go on until then.
         self._cut_off = self._deadline + seconds / 2
         self._proven_trees = proof.trees
-        self._fixed_files = self._trees.files(proof.trees.fixed).read_all(proof.files)
+        self._fixed = self._trees.files(proof.trees.fixed)
+        self._fixed_files = [path for path in proof.files if path in self._fixed.entries]
         self._test = proof.red[0].id
         self._known = [failure for failure in proof.defect.failures if failure.test == self._test]
         self._outcomes: dict[str, OldOutcome] = {}
@@ -117,7 +118,7 @@ class OldRuns:
         # they may fall back on the checkout's. To watch for that makes a run slower.
         watched = None
         if not all(map(self._trees.files(tree).exists, self._fixed_files)):
-            watched = self._fixed_files
+            watched = self._fixed.read_all(self._fixed_files)
         run = self._runner.run(tree, [self._test], timeout=seconds, watched=watched)
         self._durations.append(time.monotonic() - started)
         return self._outcome_of(run)

@@ -74,7 +74,8 @@ class BuildFolder:
 def _digest_of(file: Path) -> str:
     """Return a digest of a file's content, or nothing if it cannot be read."""
     try:
-        return hashlib.sha256(file.read_bytes()).hexdigest()
+        with file.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
     except OSError:
         return ""
 

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from failure_lessons import limits
 from failure_lessons.languages import is_supported, language_of
 from failure_lessons.languages.file_kinds import looks_like_test
 from failure_lessons.languages.python import PYTHON
@@ -186,7 +187,7 @@ class CaseLocator:
         """Return a file's text, which is read only once."""
         if path not in self._texts:
             file = self._root / path
-            if not file.is_file():
+            if not file.is_file() or not limits.CODE.allows(file.stat().st_size):
                 return ""
             self._texts[path] = file.read_text("utf-8", "replace")
         return self._texts[path]

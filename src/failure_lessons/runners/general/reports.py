@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
 from pathlib import Path
 
+from failure_lessons import limits
 from failure_lessons.runners.contract import Job
 from failure_lessons.runners.general.cases import BadReportError, ReportedCase
 from failure_lessons.runners.general.formats import FORMATS, JUNIT, TAP
@@ -14,6 +16,7 @@ from failure_lessons.runners.suite import ANY_FORMAT, EXIT_CODE
 
 #: These hold neither the project's tests nor its reports.
 _SKIPPED_FOLDERS = (".git", "node_modules", "site-packages")
+_LONGEST_PROLOGUE = 64 * limits.KB
 _TITLES = {JUNIT: "JUnit XML", TAP: "TAP"}
 
 
@@ -48,11 +51,13 @@ class ReportReader:
             raise BadReportError("the command wrote no report")
         cases = []
         for file in files:
-            cases += self._parse(f"the report {file.name}", file.read_bytes())
+            cases += self._parse(f"the report {file.name}", read_report_file(file))
         return cases
 
     def _format_seen(self, output: str) -> str:
-        if self._report.is_file() and is_tap(self._report.read_text("utf-8", "replace")):
+        if self._report.is_file() and is_tap(
+            read_report_file(self._report).decode("utf-8", "replace")
+        ):
             self._is_named = True
             return TAP
         if self._is_named or self._files():
@@ -84,11 +89,20 @@ class ReportReader:
         for file in _junit_files_under(self._root):
             if not file.is_symlink():
                 reports.append(file)
-        old_contents = set()
-        for file in reports:
-            if self._stamps.get(file) == stamp(file):
-                old_contents.add(file.read_bytes())
-        return [file for file in reports if file.read_bytes() not in old_contents]
+        old = [file for file in reports if self._stamps.get(file) == stamp(file)]
+        new = []
+        for file in set(reports).difference(old):
+            if not any(filecmp.cmp(file, other, shallow=False) for other in old):
+                new.append(file)
+        return sorted(new)
+
+
+def read_report_file(file: Path) -> bytes:
+    """Return the content of a report. Raise `BadReportError` if it is too large."""
+    size = file.stat().st_size
+    if not limits.OUTPUT.allows(size):
+        raise BadReportError(f"the report {file.name} is {limits.OUTPUT.too_large(size)}")
+    return file.read_bytes()
 
 
 def paths_under(root: Path) -> list[str]:
@@ -96,8 +110,8 @@ def paths_under(root: Path) -> list[str]:
     paths = []
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if name not in _SKIPPED_FOLDERS]
-        for name in names:
-            paths.append(Path(folder, name).relative_to(root).as_posix())
+        prefix = f"{Path(folder).relative_to(root).as_posix()}/".removeprefix("./")
+        paths += [prefix + name for name in names]
     return paths
 
 
@@ -112,7 +126,14 @@ def stamp(file: Path) -> tuple[int, int] | None:
 def _junit_files_under(folder: Path) -> list[Path]:
     reports = []
     for path in paths_under(folder):
-        file = folder / path
-        if path.endswith(".xml") and file.is_file() and b"<testsuite" in file.read_bytes():
-            reports.append(file)
+        if path.endswith(".xml") and _starts_as_junit(folder / path):
+            reports.append(folder / path)
     return sorted(reports)
+
+
+def _starts_as_junit(file: Path) -> bool:
+    """Return whether a file seems to be a report. Other XML may be data of any size."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return b"<testsuite" in opened.read(_LONGEST_PROLOGUE)

@@ -13,7 +13,7 @@ from failure_lessons.paths import path_inside
 from failure_lessons.runners.contract import Job
 from failure_lessons.runners.javascript.commands import preload_variables
 from failure_lessons.runners.javascript.failures import script_path
-from failure_lessons.runners.output import read_log
+from failure_lessons.runners.output import has_content, read_log
 from failure_lessons.runners.results import stem_of
 
 _LOG = "scripts"
@@ -40,7 +40,7 @@ def find_escape(job: Job, injected: Path) -> str | None:
             return f"the tests read {path} from outside the scratch copy"
         for path, fixed_content in job.watched.items():
             has_same_name = file.name == posixpath.basename(path)
-            if has_same_name and file.is_file() and file.read_bytes() == fixed_content:
+            if has_same_name and has_content(file, fixed_content):
                 return f"the tests read an installed copy of {path}"
     return None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from failure_lessons import limits
 from failure_lessons.languages.file_kinds import looks_like_test
 from failure_lessons.paths import path_inside
 from failure_lessons.processes import ProcessResult
@@ -225,7 +226,10 @@ def _project_path(file: Path, root: Path) -> str | None:
 def _quote_line(frame: Place, root: Path) -> list[str]:
     """Return a frame's place, and its line of source if the file has one."""
     quote = [str(frame)]
-    lines = (root / frame.path).read_text("utf-8", "replace").split("\n")
+    file = root / frame.path
+    if not limits.CODE.allows(file.stat().st_size):
+        return quote
+    lines = file.read_text("utf-8", "replace").split("\n")
     if 1 <= frame.line <= len(lines):
         quote.append("    " + lines[frame.line - 1].strip()[:_MAX_LINE])
     return quote

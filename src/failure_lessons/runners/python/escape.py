@@ -13,7 +13,7 @@ from pathlib import Path
 
 from failure_lessons.paths import path_inside
 from failure_lessons.runners.contract import Job
-from failure_lessons.runners.output import read_log
+from failure_lessons.runners.output import has_content, read_log
 from failure_lessons.runners.results import stem_of
 
 _LOG = "watched"
@@ -55,7 +55,7 @@ def _was_read_elsewhere(path: str, opened: Collection[Path], job: Job) -> bool:
             return True
         if file == job.host.top / path:
             return True
-        if fixed_content and file.read_bytes() == fixed_content:
+        if fixed_content and has_content(file, fixed_content):
             return True
     return False
 
