@@ -18,7 +18,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import click
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 _DELAY = 1.0
 _DELAY_BY_SETTING = {"always": 0.0, "never": math.inf}
 _FRAME_SECONDS = 0.1
-#: After this long, a log is told that a step is still going.
+#: After this long, a log gets a reminder that the step is still going.
 _REMINDER_SECONDS = 30
 _SPINNER = "|/-\\"
 
@@ -53,14 +52,14 @@ def showing_progress(*, quiet: bool) -> Iterator[None]:
         display.close()
 
 
-@dataclass
 class _Step:
     """One piece of the work."""
 
-    text: str
-    may_prompt: bool = False
-    #: How many of its items are done, and how many there are.
-    count: tuple[int, int] | None = None
+    def __init__(self, text: str, *, may_prompt: bool) -> None:
+        self.text = text
+        self.may_prompt = may_prompt
+        #: How many of its items are done, and how many there are.
+        self.count: tuple[int, int] | None = None
 
     def __str__(self) -> str:
         one_line = " ".join(safe(self.text).split())
@@ -100,7 +99,7 @@ class _Display(Listener):
             if self._is_animated and (self._step is None or may_prompt):
                 # Count neither the time spent at a question, nor earlier steps for a lasting line.
                 self._shows_from = time.monotonic() + self._delay
-            self._step = _Step(text, may_prompt)
+            self._step = _Step(text, may_prompt=may_prompt)
             if self._is_animated:
                 self._waiting_lines.clear()
             if may_prompt or not self._is_animated:
