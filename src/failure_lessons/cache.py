@@ -22,6 +22,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from failure_lessons.git.process import encode
 from failure_lessons.git.repository import Repository
+from failure_lessons.paths import read_file
 
 _Value = TypeVar("_Value")
 _DIGEST_BYTES = 16
@@ -56,7 +57,7 @@ class Cache(NamedTuple):
     def read(self, kind: str, subject: str, key: bytes) -> Any:
         """Return the value that was written with this key. Raise KeyError if there is none."""
         try:
-            data = memoryview(self._file(kind, subject).read_bytes())
+            data = memoryview(read_file(f"{self.folder}/{_file_name(kind, subject)}"))
         except OSError:
             raise KeyError(subject) from None
         header, pickled = data[:_DIGEST_BYTES], data[_DIGEST_BYTES:]
@@ -71,10 +72,12 @@ class Cache(NamedTuple):
         # The write need not be atomic: half a file does not match its header.
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            self._file(kind, subject).write_bytes(_header(subject, key, pickled) + pickled)
+            file = self.folder / _file_name(kind, subject)
+            file.write_bytes(_header(subject, key, pickled) + pickled)
 
-    def _file(self, kind: str, subject: str) -> Path:
-        return self.folder / f"{kind}-{crc32(encode(subject)):08x}"
+
+def _file_name(kind: str, subject: str) -> str:
+    return f"{kind}-{crc32(encode(subject)):08x}"
 
 
 def digest(parts: Iterable[bytes]) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -21,3 +22,17 @@ def path_inside(folder: Path, path: str | Path) -> str | None:
 def real_path_inside(folder: Path, path: str | Path) -> str | None:
     """Like `path_inside`, for the place to which symbolic links lead. `folder` must be resolved."""
     return path_inside(folder, os.path.realpath(folder / path))
+
+
+def files_under(top: Path, directory: str) -> Iterator[str]:
+    """Yield the path from `top` of each file below a directory on disk."""
+    for folder, _, names in os.walk(top / directory):
+        prefix = Path(folder).relative_to(top).as_posix()
+        for name in names:
+            yield f"{prefix}/{name}"
+
+
+def read_file(file: str) -> bytes:
+    """Return a file's content. For thousands of small files, pathlib takes three times as long."""
+    with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+        return opened.readall()

@@ -9,11 +9,13 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from failure_lessons import limits
 from failure_lessons.findings import Finding
-from failure_lessons.git.files import StoredFiles
+from failure_lessons.git.files import Files, StoredFiles
 from failure_lessons.redact import PRIVATE, SECRET, Leak, find_leaks
+from failure_lessons.store.by_content import cached_by_content
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.patch_leaks import leaks_in_patch, searchable_text
 from failure_lessons.testid import SEPARATOR
@@ -35,9 +37,25 @@ def in_other_files(store: LessonStore) -> Iterator[Finding]:
     """Find the secrets in the directory's other files, and the private details in its patches."""
     pages = set(store.page_files.paths)
     others = [path for path in store.paths if path not in pages and "/." not in path]
-    for path, data in store.files.read_all(others).items():
+    # A value that the project's own files hold is excused, so the findings cannot be cached.
+    # That a file has no leak even without such excuses can be, and is true of most.
+    questions = [(path, "") for path in others]
+    answers = cached_by_content(
+        store.project, "may-leak", store.files, questions, partial(_may_leak, store)
+    )
+    suspects = [path for path in others if answers[path, ""]]
+    yield from _leaks_in_files(store.files, suspects, excuses=store.files)
+
+
+def _may_leak(store: LessonStore, path: str, _asked: str) -> bool:
+    no_files = StoredFiles(store.project.repo.git, {})
+    return any(_leaks_in_files(store.files, [path], excuses=no_files))
+
+
+def _leaks_in_files(files: Files, paths: Sequence[str], excuses: Files) -> Iterator[Finding]:
+    for path, data in files.read_all(paths).items():
         if path.endswith(".patch"):
-            yield from _leaks_in_patch(store, path, data)
+            yield from _leaks_in_patch(path, data, excuses)
             continue
         lines = searchable_text(data[: limits.DOCUMENT.size]).split("\n")
         for finding in _leaks_in_lines(path, lines):
@@ -45,19 +63,13 @@ def in_other_files(store: LessonStore) -> Iterator[Finding]:
                 yield finding
 
 
-def _leaks_in_patch(store: LessonStore, path: str, patch: bytes) -> Iterator[Finding]:
+def _leaks_in_patch(path: str, patch: bytes, excuses: Files) -> Iterator[Finding]:
     if not limits.DOCUMENT.allows(len(patch)):
         too_large = limits.DOCUMENT.too_large(len(patch))
         message = f"is {too_large}; replace it with `lessons link ID --fix REV`"
         yield Finding(path, 1, "unreadable", message)
         return
-    # A value that the project's own files hold is excused, so the findings cannot be cached.
-    # That a patch has no leak even without such excuses can be, and is true of most.
-    no_files = StoredFiles(store.project.repo.git, {})
-    cache = store.page_files.cache
-    if not cache.get("may-leak", path, [patch], lambda: any(leaks_in_patch(patch, no_files))):
-        return
-    for leak in leaks_in_patch(patch, store.files):
+    for leak in leaks_in_patch(patch, excuses):
         message = _MESSAGES[leak.code].format(leak.what) + "; delete this patch"
         yield Finding(path, leak.line, leak.code, message, subject=leak.what)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain
 
 from failure_lessons.checks.anchors import AnchorLookup
 from failure_lessons.findings import WARNING, Finding
@@ -21,11 +22,12 @@ BROKEN_LINK_CODES = ("missing-code", "missing-symbol", "missing-test")
 def missing_code(store: LessonStore) -> Iterator[Finding]:
     """Find the linked files and symbols that do not exist."""
     resolver = Resolver(store.project, store.files)
-    for lesson in store.lessons:
-        if lesson.superseded:
-            continue  # it describes code that is gone
+    # A superseded lesson describes code that is gone.
+    lessons = [lesson for lesson in store.lessons if not lesson.superseded]
+    problems = resolver.code_problems(chain.from_iterable(lesson.code for lesson in lessons))
+    for lesson in lessons:
         for reference in lesson.code:
-            problem = resolver.code(reference).problem
+            problem = problems[reference]
             if not problem:
                 continue
             if resolver.path(reference.path):
@@ -39,11 +41,11 @@ def missing_code(store: LessonStore) -> Iterator[Finding]:
 def missing_tests(store: LessonStore) -> Iterator[Finding]:
     """Find the linked tests that do not exist."""
     resolver = Resolver(store.project, store.files)
-    for lesson in store.lessons:
-        if lesson.superseded:
-            continue
+    lessons = [lesson for lesson in store.lessons if not lesson.superseded]
+    problems = resolver.test_problems(chain.from_iterable(lesson.tests for lesson in lessons))
+    for lesson in lessons:
         for test in lesson.tests:
-            if problem := resolver.test(test).problem:
+            if problem := problems[test]:
                 message = f"{problem}; if it was renamed, stage that and run `lessons check --fix`"
                 finding = Finding.on(lesson, test.line, "missing-test", message, str(test))
                 yield _warning_if_quarantined(finding, lesson)

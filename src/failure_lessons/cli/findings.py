@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from failure_lessons.cli.ci import annotation
-from failure_lessons.cli.output import say, say_json, styled
+from failure_lessons.cli.output import Styled, safe, say, say_json, styled
 from failure_lessons.findings import ERROR
 
 if TYPE_CHECKING:
@@ -22,11 +22,11 @@ def print_findings(findings: Sequence[_AnyFinding], form: str) -> None:
     if form == "json":
         say_json({"findings": list(map(_as_json, findings))})
         return
-    for finding in findings:
-        if form == "github":
-            _print_annotation(finding)
-        else:
-            _print_line(finding)
+    lines = map(_as_line, findings)
+    if form == "github":
+        lines = map(_as_annotation, findings)
+    if findings:
+        say(Styled("\n".join(lines)))  # a thousand writes would take longer than the check
 
 
 def _as_json(finding: _AnyFinding) -> dict[str, object]:
@@ -36,13 +36,14 @@ def _as_json(finding: _AnyFinding) -> dict[str, object]:
     return {field.name: getattr(finding, field.name) for field in fields(values.Finding)}
 
 
-def _print_annotation(finding: _AnyFinding) -> None:
-    say(annotation(finding.severity, finding.path, finding.line, finding.code, finding.message))
+def _as_annotation(finding: _AnyFinding) -> str:
+    line = annotation(finding.severity, finding.path, finding.line, finding.code, finding.message)
+    return safe(line)
 
 
-def _print_line(finding: _AnyFinding) -> None:
-    place = f"{finding.path}:{finding.line}: "
+def _as_line(finding: _AnyFinding) -> str:
+    place = safe(f"{finding.path}:{finding.line}:")
+    message = safe(finding.message)
     if finding.severity == ERROR:
-        say(place, styled(finding.code, "red"), f" {finding.message}")
-    else:
-        say(place, styled(finding.code, "yellow"), f" {finding.message} (warning)")
+        return f"{place} {styled(finding.code, 'red')} {message}"
+    return f"{place} {styled(finding.code, 'yellow')} {message} (warning)"

@@ -5,19 +5,26 @@ All paths start at the top of the work tree, and use forward slashes.
 
 from __future__ import annotations
 
+import hashlib
 import io
+import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
+from stat import S_ISREG
 from typing import NamedTuple
 
 from failure_lessons import limits
 from failure_lessons.git.process import Git, encode, literal, split_fields
+from failure_lessons.paths import files_under, read_file
 
 #: The modes by which git marks entries that are not plain files.
 SUBMODULE = "160000"
 SYMLINK = "120000"
+#: A row of `git ls-files --stage -t -z` with the tag for "skip-worktree".
+_SKIPPED_ROW = re.compile(r"\0S (?P<mode>\d+) (?P<oid>\w+) \d\t(?P<path>[^\0]+)")
 #: Stands for the content of a file that is too large to parse. Parsers refuse it by its length.
 TOO_LARGE = bytes(limits.CODE.size + 1)
 #: The size of each blob that was asked about. A hash stands for one content in any repository.
@@ -62,6 +69,13 @@ class Files(ABC):
     def sizes(self, paths: Iterable[str]) -> dict[str, int]:
         """Return the size in bytes of each of these files that exists."""
         return {path: len(data) for path, data in self.read_all(paths).items()}
+
+    def content_ids(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return a hash of each of these files that exists. A huge one on disk is left out."""
+        return {path: _blob_id(data) for path, data in self.read_all(paths).items()}
+
+    def read_ahead(self, limit: limits.Limit, paths: Iterable[str]) -> None:  # noqa: B027
+        """Get ready to read these files one by one, where that would be slow."""
 
     def read_to_parse(self, path: str) -> bytes | None:
         """Like `read`, but return `TOO_LARGE` for a file that is too large to parse."""
@@ -130,6 +144,14 @@ class StoredFiles(Files):
         sizes = blob_sizes(self._git, oids.values())
         return {path: sizes[oid] for path, oid in oids.items() if oid in sizes}
 
+    def content_ids(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return git's own hash of each of these files that exists. None is read."""
+        return self._oids(paths)
+
+    def read_ahead(self, limit: limits.Limit, paths: Iterable[str]) -> None:
+        """Read at once those of these files that are within the limit."""
+        self.read_within(limit, paths)
+
     def _oids(self, paths: Iterable[str]) -> dict[str, str]:
         """Return the blob of each of these paths that has one."""
         oids = {}
@@ -180,49 +202,64 @@ class WorkingFiles(Files):
 
     def under(self, directory: str) -> list[str]:
         """Return the sorted paths of the files in a directory, ignored ones included."""
-        top = self._git.top
         paths = set(self._not_checked_out().under(directory))
-        for file in (top / directory).rglob("*"):
-            if not file.is_dir():
-                paths.add(file.relative_to(top).as_posix())
+        paths.update(files_under(self._git.top, directory))
         return sorted(paths)
 
     def read(self, path: str) -> bytes | None:
         """Return a file's content, or None if there is no such file."""
-        file = self._git.top / path
-        if self.exists(path) and file.is_file():
-            return file.read_bytes()
+        if self._size_on_disk(path) is not None:
+            return read_file(f"{self._git.top}/{path}")
         return self._not_checked_out().read(path)
 
     def sizes(self, paths: Iterable[str]) -> dict[str, int]:
         """Return the size of each of these files that exists. None is read."""
         sizes = {}
         for path in paths:
-            file = self._git.top / path
-            if self.exists(path) and file.is_file():
-                sizes[path] = file.stat().st_size
+            size = self._size_on_disk(path)
+            if size is not None:
+                sizes[path] = size
             else:
                 sizes.update(self._not_checked_out().sizes([path]))
         return sizes
 
+    def content_ids(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return a hash of each of these files that exists. A huge one on disk is left out."""
+        ids = {}
+        for path in paths:
+            size = self._size_on_disk(path)
+            if size is None:
+                ids.update(self._not_checked_out().content_ids([path]))
+            elif limits.CODE.allows(size):
+                ids[path] = _blob_id(read_file(f"{self._git.top}/{path}"))
+        return ids
+
     def exists(self, path: str) -> bool:
         """Tell whether a file or a directory is at `path`. Nothing outside the work tree is."""
+        return self._status(path) is not None or self._not_checked_out().exists(path)
+
+    def _size_on_disk(self, path: str) -> int | None:
+        """Return the size of a plain file, or None if `path` is anything else."""
+        status = self._status(path)
+        if status is None or not S_ISREG(status.st_mode):
+            return None
+        return status.st_size
+
+    def _status(self, path: str) -> os.stat_result | None:
         if path.startswith("/") or ".." in path.split("/"):
-            return False
+            return None
         try:
-            return (self._git.top / path).exists() or self._not_checked_out().exists(path)
-        except OSError:  # prose that was taken for a path can exceed the longest file name
-            return False
+            return os.stat(f"{self._git.top}/{path.rstrip('/')}")  # noqa: PTH116
+        except (OSError, ValueError):  # prose that was taken for a path may be no name at all
+            return None
 
     def _not_checked_out(self) -> StoredFiles:
         """Return the files that a sparse checkout keeps only in the index."""
         if self._skipped is None:
+            listing = self._git.text("ls-files", "-z", "--stage", "-t")
             entries = {}
-            for row in self._git.fields("ls-files", "-z", "--stage", "-t"):
-                if row.startswith("S "):  # the tag for "skip-worktree"
-                    details, path = row.split("\t", 1)
-                    _tag, mode, oid, _stage = details.split()
-                    entries[path] = TreeEntry(mode, oid)
+            for row in _SKIPPED_ROW.finditer("\0" + listing):
+                entries[row["path"]] = TreeEntry(row["mode"], row["oid"])
             self._skipped = StoredFiles(self._git, entries)
         return self._skipped
 
@@ -265,6 +302,16 @@ class ChangedFiles(Files):
         unchanged = [path for path in wanted if path not in self._changes]
         return self._beneath.sizes(unchanged) | super().sizes(changed)
 
+    def content_ids(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return a hash of each of these files that exists after the changes."""
+        wanted = set(paths)
+        unchanged = self._beneath.content_ids(wanted - self._changes.keys())
+        return unchanged | super().content_ids(wanted & self._changes.keys())
+
+    def read_ahead(self, limit: limits.Limit, paths: Iterable[str]) -> None:
+        """Get ready to read the files that are beneath the changes."""
+        self._beneath.read_ahead(limit, paths)
+
     def exists(self, path: str) -> bool:
         """Tell whether a file or a directory is at `path` after the changes."""
         if path in self._changes:
@@ -283,6 +330,11 @@ class ChangedFiles(Files):
             elif path.startswith(prefix):
                 paths.add(path)
         return paths
+
+
+def _blob_id(content: bytes) -> str:
+    """Return the hash that git usually gives a file, so that its staged twin has the same."""
+    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 
 def read_blobs(git: Git, oids: Collection[str]) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -20,6 +20,7 @@ from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.outline import TITLE_SEPARATOR, Outline
 from failure_lessons.languages.successors import last_title
 from failure_lessons.names import closest
+from failure_lessons.store.by_content import cached_by_content
 from failure_lessons.store.lesson import Reference
 from failure_lessons.store.project import Project
 from failure_lessons.testid import SEPARATOR, TestId
@@ -93,6 +94,35 @@ class Resolver:
         for reference in references:
             ids += self.test(reference).ids
         return ids
+
+    def code_problems(self, references: Iterable[Reference]) -> dict[Reference, str]:
+        """Return the `problem` that `code` gives for each reference, but much sooner."""
+        return self._problems("code-problems", references, self.code)
+
+    def test_problems(self, references: Iterable[Reference]) -> dict[Reference, str]:
+        """Return the `problem` that `test` gives for each reference, but much sooner."""
+        return self._problems("test-problems", references, self.test)
+
+    def _problems(
+        self, kind: str, references: Iterable[Reference], find: Callable[[Reference], Resolution]
+    ) -> dict[Reference, str]:
+        """Look up a name in a known file again only if that file has changed."""
+        problems = {}
+        questions = {}
+        for reference in set(references):
+            if reference.name and reference.path and (path := self.path(reference.path)):
+                questions[reference] = (path, reference.name)
+            else:
+                problems[reference] = find(reference).problem
+
+        def problem_with(path: str, name: str) -> str:
+            return find(Reference(path, name)).problem
+
+        distinct = sorted(set(questions.values()))  # by file, so that each is parsed once
+        answers = cached_by_content(self._project, kind, self._files, distinct, problem_with)
+        for reference, question in questions.items():
+            problems[reference] = answers[question]
+        return problems
 
     def _find_path(self, written: str) -> str | None:
         for folder in dict.fromkeys(("", self._project.folder, self._project.directory + "/")):
@@ -172,7 +202,7 @@ class Resolver:
     def _read_outline(self, path: str) -> Outline | None:
         if not is_supported(path):
             return None
-        source = self._files.read(path)
+        source = self._files.read_to_parse(path)
         if source is None:
             return None
         cache = Cache.of(self._project.repo)

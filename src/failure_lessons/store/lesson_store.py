@@ -10,12 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from failure_lessons.cache import Cache, digest
 from failure_lessons.errors import LessonsError, UnreadablePageError
 from failure_lessons.git.files import ChangedFiles, Files, StoredFiles, WorkingFiles
 from failure_lessons.names import closest, ids_matching
+from failure_lessons.store.by_content import cached_by_content
 from failure_lessons.store.defects import fixes_of, tests_that_failed
 from failure_lessons.store.lesson import Field, IndexNote, Lesson, Status
 from failure_lessons.store.page_files import (
@@ -186,11 +188,11 @@ class LessonStore:
     @cached_property
     def lessons(self) -> list[Lesson]:
         """The lessons, with what only the index and the defect patches say of them filled in."""
-        return self._completed(self.lessons_as_written)
+        return self._completed(self.lessons_as_written, self._cached_failures)
 
     def lessons_on(self, path: str) -> list[Lesson]:
         """Return those of `lessons` that are on one page, without loading the other pages."""
-        return self._completed(self.parsed_page(path).lessons)
+        return self._completed(self.parsed_page(path).lessons, self._read_failures)
 
     def find_to_read(self, name: str) -> Lesson:
         """Like `find`, for a command that edits nothing: a note on the index has an ID too."""
@@ -301,20 +303,23 @@ class LessonStore:
                 filling_gaps[place] = given
         return filling_gaps
 
-    def _completed(self, written: Sequence[Lesson]) -> list[Lesson]:
-        """Return lessons with their values from the index, and the tests that were seen to fail."""
-        patch_paths = []
-        for lesson in written:
-            patch_paths += self._patches_to_read(lesson)
-        patches = self.files.read_all(patch_paths)
+    def _completed(
+        self, written: Sequence[Lesson], failed_in: Callable[[list[str]], Mapping[str, list[str]]]
+    ) -> list[Lesson]:
+        """Return lessons with their values from the index, and the tests that were seen to fail.
+
+        `failed_in` returns the tests that each of some patches records as failing.
+        """
+        patches = [self._patches_to_read(lesson) for lesson in written]
+        failed = failed_in(list(chain.from_iterable(patches)))
 
         lessons = []
-        for place, lesson in _with_places(written):
+        for (place, lesson), own_patches in zip(_with_places(written), patches, strict=True):
             if values := self._index_values.get(place):
                 lesson = _with_index_values(lesson, values)
             failed_tests: set[str] = set()
-            for path in self._patches_to_read(lesson):
-                failed_tests.update(tests_that_failed(patches.get(path, b"")))
+            for path in own_patches:
+                failed_tests.update(failed.get(path, ()))
             if failed_tests:
                 lesson = replace(lesson, failed_tests=frozenset(failed_tests))
             lessons.append(lesson)
@@ -325,6 +330,20 @@ class LessonStore:
         if len(lesson.tests) < 2 or not lesson.proven:
             return []
         return [fix.patch_path for fix in fixes_of(self.project, lesson)]
+
+    def _read_failures(self, patches: list[str]) -> dict[str, list[str]]:
+        contents = self.files.read_all(patches)
+        return {path: tests_that_failed(patch) for path, patch in contents.items()}
+
+    def _cached_failures(self, patches: list[str]) -> dict[str, list[str]]:
+        """Like `_read_failures`, for the patches of all the lessons."""
+
+        def failures_in(path: str, _asked: str) -> list[str]:
+            return tests_that_failed(self.files.read(path) or b"")
+
+        questions = [(path, "") for path in patches]
+        answers = cached_by_content(self.project, "failures", self.files, questions, failures_in)
+        return {path: tests for (path, _), tests in answers.items()}
 
 
 def _with_places(lessons: Iterable[Lesson]) -> Iterator[tuple[_Place, Lesson]]:

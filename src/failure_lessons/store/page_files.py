@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from stat import S_ISLNK
@@ -17,7 +17,7 @@ from typing import TypeVar
 from failure_lessons import limits
 from failure_lessons.cache import Cache, digest, stamp_of
 from failure_lessons.git.process import encode
-from failure_lessons.paths import path_inside
+from failure_lessons.paths import files_under, path_inside
 from failure_lessons.store.project import Project
 
 _Value = TypeVar("_Value")
@@ -63,7 +63,7 @@ class PageFiles:
 
             files = WorkingFiles(project.repo.git)
             return cls(project, files.under(project.directory), files.read_all)
-        paths = _files_under(project.top, project.directory)
+        paths = files_under(project.top, project.directory)
         return cls(project, paths, lambda pages: _read_from_disk(project.top, pages))
 
     def cached(self, kind: str, path: str, compute: Callable[[], _Value], *also: object) -> _Value:
@@ -131,7 +131,7 @@ def _settled_stamps(project: Project) -> list[bytes] | None:
         return None
     settled = time.time() - _SETTLING_SECONDS
     stamps = []
-    for path in sorted(filter(is_page, _files_under(project.top, project.directory))):
+    for path in sorted(filter(is_page, files_under(project.top, project.directory))):
         file = f"{project.top}/{path}"
         try:
             status = os.lstat(file)
@@ -164,14 +164,6 @@ def size_problem(path: str, size: int) -> str | None:
     if limit.allows(size):
         return None
     return f"it is {limit.too_large(size)}. Split it"
-
-
-def _files_under(top: Path, directory: str) -> Iterator[str]:
-    """Yield the path from `top` of each file below a directory on disk."""
-    for folder, _, names in os.walk(top / directory):
-        prefix = Path(folder).relative_to(top).as_posix()
-        for name in names:
-            yield f"{prefix}/{name}"
 
 
 def _read_from_disk(top: Path, paths: Iterable[str]) -> dict[str, bytes]:
