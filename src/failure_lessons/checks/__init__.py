@@ -29,15 +29,22 @@ def run_checks(store: LessonStore) -> list[Finding]:
     if not pages.paths:
         return []
     severities = store.project.settings.severity
-    found = []
-    for path in report_each("checking each page", pages.paths):
-        found += pages.cached("page-findings", path, partial(_check_page, store, path), severities)
-    report_step("checking the links and the index")
-    found += pages.cached_for_all("findings", partial(_run, CHECKS_OF_ALL_PAGES, store), severities)
+    found = pages.cached_for_all("findings", partial(_check_pages, store), severities)
     found += _run(UNCACHED_CHECKS, store)
     if store.project.settings.indexes_after_merge:
         found = [finding for finding in found if not is_mended_by_index(store, finding)]
     return sorted(dict.fromkeys(found), key=attrgetter("path", "line", "code"))
+
+
+def _check_pages(store: LessonStore) -> list[Finding]:
+    """Run the checks that read only pages. Those of one page run only if it has changed."""
+    pages = store.page_files
+    severities = store.project.settings.severity
+    found = []
+    for path in report_each("checking each page", pages.paths):
+        found += pages.cached("page-findings", path, partial(_check_page, store, path), severities)
+    report_step("checking the links and the index")
+    return found + _run(CHECKS_OF_ALL_PAGES, store)
 
 
 def _check_page(store: LessonStore, path: str) -> list[Finding]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from failure_lessons.findings import WARNING, Finding
 from failure_lessons.store.lesson import Field, Lesson
@@ -14,9 +15,13 @@ _LONGEST_SHOWN = 120
 
 def damaged_detectors(store: LessonStore) -> Iterator[Finding]:
     """Find the detectors that are no patterns, or that do not tell the defect from its fix."""
-    for lesson in store.lessons_as_written:
-        if Field.DETECTOR in lesson.fields and lesson.in_force:
+    for lesson in store.page_files.cached_for_all("with-detectors", partial(_with_one, store)):
+        if lesson.in_force:
             yield from _findings_on(store, lesson)
+
+
+def _with_one(store: LessonStore) -> list[Lesson]:
+    return [lesson for lesson in store.lessons_as_written if Field.DETECTOR in lesson.fields]
 
 
 def _findings_on(store: LessonStore, lesson: Lesson) -> Iterator[Finding]:

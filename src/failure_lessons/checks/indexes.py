@@ -26,19 +26,20 @@ _CODES_OF_STALE_ROWS = ("dead-link", "dead-anchor", PRIVATE)
 
 def stale_index(store: LessonStore) -> Iterator[Finding]:
     """Find what `lessons index` would change."""
-    if store.unreadable:
-        return  # nobody can tell what the index should hold
     # Only the yes or no is cached, since the findings for a missing page depend on its template.
-    failed_tests = [sorted(lesson.failed_tests) for lesson in store.lessons]
-    is_stale = store.cached_for_facts(
-        "index-outdated", partial(_is_stale, store), date.today(), failed_tests
-    )
-    if is_stale:
+    patches = store.files.content_ids(path for path in store.paths if path.endswith(".patch"))
+    is_stale = partial(_is_stale, store)
+    if store.page_files.cached_for_all("index-stale", is_stale, date.today(), patches):
         yield from _needed_corrections(store)
 
 
 def _is_stale(store: LessonStore) -> bool:
-    return any(_needed_corrections(store))
+    if store.unreadable:
+        return False  # nobody can tell what the index should hold
+    failed_tests = [sorted(lesson.failed_tests) for lesson in store.lessons]
+    return store.cached_for_facts(
+        "index-stale-by-facts", lambda: any(_needed_corrections(store)), date.today(), failed_tests
+    )
 
 
 def _needed_corrections(store: LessonStore) -> Iterator[Finding]:
@@ -67,10 +68,10 @@ def is_mended_by_index(store: LessonStore, finding: Finding) -> bool:
         return True
     if finding.code == "dead-link" and finding.subject.partition("#")[0].endswith(_GENERATED_PAGES):
         return not all(store.standard_path(name) in store.paths for name in _GENERATED_PAGES)
-    page = store.documents.get(finding.path)
-    if page is None or finding.code not in _CODES_OF_STALE_ROWS:
+    if finding.code not in _CODES_OF_STALE_ROWS:
         return False
-    return finding.line - 1 in _generated_lines(page)
+    page = store.documents.get(finding.path)
+    return page is not None and finding.line - 1 in _generated_lines(page)
 
 
 def _generated_lines(page: Document) -> set[int]:
@@ -108,6 +109,14 @@ def _orphan_rows(store: LessonStore) -> Iterator[Finding]:
 def missing_tests(store: LessonStore) -> Iterator[Finding]:
     """Find the tests that people name in the index or the test map, and that do not exist."""
     resolver = Resolver(store.project, store.files)
+    for path, test in store.page_files.cached_for_all("index-tests", partial(_named_tests, store)):
+        if problem := resolver.test(test).problem:
+            yield Finding(path, test.line, "missing-test", problem, subject=str(test))
+
+
+def _named_tests(store: LessonStore) -> list[tuple[str, Reference]]:
+    """Return each test that people name in the index or the test map, with its page."""
+    named = []
     for name in (INDEX, TEST_MAP):
         page = store.documents.get(store.standard_path(name))
         if page is None:
@@ -115,10 +124,9 @@ def missing_tests(store: LessonStore) -> Iterator[Finding]:
         read = partial(_hand_written_tests, page, store.project.directory)
         for test in store.page_files.cached("named-tests", page.path, read):
             is_in_table = "|" in page.text.lines[test.line - 1]
-            if not (test.path or is_in_table):
-                continue  # a bare name in prose may be only an example
-            if problem := resolver.test(test).problem:
-                yield Finding(page.path, test.line, "missing-test", problem, subject=str(test))
+            if test.path or is_in_table:  # a bare name in prose may be only an example
+                named.append((page.path, test))
+    return named
 
 
 def _hand_written_tests(page: Document, directory: str) -> tuple[Reference, ...]:

@@ -1,18 +1,21 @@
-"""Check that the code, tests, pages and headings that lessons link exist, and no patch is loose."""
+"""Check that the code, tests, pages and headings that lessons link exist, and no patch is loose.
+
+These checks run on every commit. Each takes a list of what to look for from the cache, and loads
+the lessons only if something is missing.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
-from itertools import chain
+from functools import cache, lru_cache, partial
 
 from failure_lessons.checks.anchors import AnchorLookup
 from failure_lessons.findings import WARNING, Finding
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.markdown.links import Link, links_in
 from failure_lessons.store.defects import fixes_of
-from failure_lessons.store.lesson import Lesson
+from failure_lessons.store.lesson import Lesson, Reference
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.document import Document
 
@@ -22,10 +25,11 @@ BROKEN_LINK_CODES = ("missing-code", "missing-symbol", "missing-test")
 def missing_code(store: LessonStore) -> Iterator[Finding]:
     """Find the linked files and symbols that do not exist."""
     resolver = Resolver(store.project, store.files)
-    # A superseded lesson describes code that is gone.
-    lessons = [lesson for lesson in store.lessons if not lesson.superseded]
-    problems = resolver.code_problems(chain.from_iterable(lesson.code for lesson in lessons))
-    for lesson in lessons:
+    linked = store.page_files.cached_for_all("linked-code", partial(_linked_code, store))
+    problems = resolver.code_problems(linked)
+    if not any(problems.values()):
+        return
+    for lesson in _current_lessons(store):
         for reference in lesson.code:
             problem = problems[reference]
             if not problem:
@@ -41,14 +45,29 @@ def missing_code(store: LessonStore) -> Iterator[Finding]:
 def missing_tests(store: LessonStore) -> Iterator[Finding]:
     """Find the linked tests that do not exist."""
     resolver = Resolver(store.project, store.files)
-    lessons = [lesson for lesson in store.lessons if not lesson.superseded]
-    problems = resolver.test_problems(chain.from_iterable(lesson.tests for lesson in lessons))
-    for lesson in lessons:
+    linked = store.page_files.cached_for_all("linked-tests", partial(_linked_tests, store))
+    problems = resolver.test_problems(linked)
+    if not any(problems.values()):
+        return
+    for lesson in _current_lessons(store):
         for test in lesson.tests:
             if problem := problems[test]:
                 message = f"{problem}; if it was renamed, stage that and run `lessons check --fix`"
                 finding = Finding.on(lesson, test.line, "missing-test", message, str(test))
                 yield _warning_if_quarantined(finding, lesson)
+
+
+def _current_lessons(store: LessonStore) -> list[Lesson]:
+    """Leave out the superseded lessons, which describe code that is gone."""
+    return [lesson for lesson in store.lessons if not lesson.superseded]
+
+
+def _linked_code(store: LessonStore) -> set[Reference]:
+    return set().union(*(lesson.code for lesson in _current_lessons(store)))
+
+
+def _linked_tests(store: LessonStore) -> set[Reference]:
+    return set().union(*(lesson.tests for lesson in _current_lessons(store)))
 
 
 def _warning_if_quarantined(finding: Finding, lesson: Lesson) -> Finding:
@@ -61,24 +80,33 @@ def _warning_if_quarantined(finding: Finding, lesson: Lesson) -> Finding:
 def dead_links(store: LessonStore) -> Iterator[Finding]:
     """Find the Markdown links that lead to no file, or to no heading in it."""
     anchors = AnchorLookup(store)
-    exists = cache(store.files.exists)  # the index links to each page many times
+    exists = cache(store.files.exists)
+    doubtful = store.page_files.cached_for_all("links-out", partial(_links_out, store, anchors))
+    for path, line, link in doubtful:
+        if _is_file_url(link):
+            yield _file_url(path, line, link)
+        elif not exists(link.path or ""):
+            if (line, link.path) not in _linked_code_and_tests(store.documents[path]):
+                message = f"the link to {link.target} is broken"
+                yield Finding(path, line, "dead-link", message, subject=link.target)
+        elif anchors.is_dead(link):
+            message = f"{link.path} has no heading #{link.anchor}"
+            if suggestion := anchors.suggestion(link):
+                message += f" (did you mean #{suggestion}?)"
+            yield Finding(path, line, "dead-anchor", message, subject=link.target)
+
+
+def _links_out(store: LessonStore, anchors: AnchorLookup) -> list[tuple[str, int, Link]]:
+    """Return the page and the line of each link that the pages alone do not show to be sound."""
+    links = []
     for path, page in store.documents.items():
-        checked_elsewhere = _linked_code_and_tests(page)
         for number, link in store.page_files.cached("links", path, partial(page_links, page)):
-            line = number + 1
-            if link.target.lower().startswith("file:"):
-                yield _file_url(path, line, link)
-            elif not link.path or link.path == ".":
-                continue  # it leaves the repository, or leads to its top
-            elif not exists(link.path):
-                if (line, link.path) not in checked_elsewhere:
-                    message = f"the link to {link.target} is broken"
-                    yield Finding(path, line, "dead-link", message, subject=link.target)
-            elif anchors.is_dead(link):
-                message = f"{link.path} has no heading #{link.anchor}"
-                if suggestion := anchors.suggestion(link):
-                    message += f" (did you mean #{suggestion}?)"
-                yield Finding(path, line, "dead-anchor", message, subject=link.target)
+            if link.path in store.documents and not anchors.is_dead(link):
+                continue
+            is_in_repository = link.path not in (None, "", ".")  # its top always exists
+            if is_in_repository or _is_file_url(link):
+                links.append((path, number + 1, link))
+    return links
 
 
 def page_links(page: Document) -> list[tuple[int, Link]]:
@@ -92,6 +120,7 @@ def page_links(page: Document) -> list[tuple[int, Link]]:
     return links
 
 
+@lru_cache(maxsize=1)  # the links of one page come together
 def _linked_code_and_tests(page: Document) -> set[tuple[int, str]]:
     """Return the line and the path of each reference to code or a test on a page."""
     places = set()
@@ -99,6 +128,10 @@ def _linked_code_and_tests(page: Document) -> set[tuple[int, str]]:
         for reference in lesson.code + lesson.tests:
             places.add((reference.line, reference.path.rstrip("/")))
     return places
+
+
+def _is_file_url(link: Link) -> bool:
+    return link.target.lower().startswith("file:")
 
 
 def _file_url(path: str, line: int, link: Link) -> Finding:
@@ -109,14 +142,19 @@ def _file_url(path: str, line: int, link: Link) -> Finding:
 
 def unused_patches(store: LessonStore) -> Iterator[Finding]:
     """Find the defect patches that no lesson names, so that `verify` never applies them."""
+    unused = store.page_files.cached_for_all("unused", partial(_unused_patches, store), store.paths)
+    message = "no lesson uses this patch; run `lessons check --fix`, or delete it"
+    for path in unused:
+        yield Finding(path, 1, "unused-defect", message)
+
+
+def _unused_patches(store: LessonStore) -> list[str]:
     if store.unreadable:
-        return  # a page that cannot be read may name any of them
+        return []  # a page that cannot be read may name any of them
     used = set()
-    for lesson in store.lessons:
+    for lesson in store.lessons_as_written:
         for fix in fixes_of(store.project, lesson):
             used.add(fix.patch_path)
     folder = f"{store.project.directory}/defects/"
-    message = "no lesson uses this patch; run `lessons check --fix`, or delete it"
-    for path in store.paths:
-        if path.startswith(folder) and path.endswith(".patch") and path not in used:
-            yield Finding(path, 1, "unused-defect", message)
+    patches = [path for path in store.paths if path.startswith(folder) and path.endswith(".patch")]
+    return [path for path in patches if path not in used]

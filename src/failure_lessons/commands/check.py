@@ -52,7 +52,8 @@ def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool)
         found += apply_severities(store, stale_exports(store, staged=is_stored))
     for path in chosen:
         found += _check_outside_page(store, path)
-    if strict and not (chosen or store.lessons or store.unreadable):
+    count = _count_lessons(store)
+    if strict and not (chosen or count or store.unreadable):
         found += apply_severities(store, [Finding(project.directory, 1, "no-lessons", _NO_LESSONS)])
 
     reported = found
@@ -68,20 +69,26 @@ def check(project: Project, paths: Sequence[str], *, staged: bool, strict: bool)
 
         reported = with_moves(store, reported)
     excused = len(found) - len(reported)
-    return CheckResult(one_for_each_lesson(reported), len(store.lessons), excused)
+    return CheckResult(one_for_each_lesson(reported), count, excused)
 
 
 def stale_exports(store: LessonStore, *, staged: bool = False) -> list[Finding]:
     """Return a finding for each export that no longer says what the lessons say."""
     project = store.project
-    if store.unreadable or not store.page_files.paths:
+    if not store.page_files.paths:
         return []
     candidates = possible_exports(project.repo, project.folder, project.directory)
-    if not (candidates or project.settings.exports):
+    if not (candidates or project.settings.exports) or store.unreadable:
         return []
     from failure_lessons.exports.refresh import stale_findings
 
     return stale_findings(store, candidates, staged=staged)
+
+
+def _count_lessons(store: LessonStore) -> int:
+    if not store.page_files.paths:
+        return 0  # a repository without lessons gets no cache
+    return store.page_files.cached_for_all("count", lambda: len(store.lessons_as_written))
 
 
 def _repository_path(store: LessonStore, typed: str) -> str:

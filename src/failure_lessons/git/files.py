@@ -230,7 +230,7 @@ class WorkingFiles(Files):
             size = self._size_on_disk(path)
             if size is None:
                 ids.update(self._not_checked_out().content_ids([path]))
-            elif limits.CODE.allows(size):
+            elif limits.DOCUMENT.allows(size):
                 ids[path] = _blob_id(read_file(f"{self._git.top}/{path}"))
         return ids
 

@@ -16,7 +16,6 @@ from functools import cached_property, lru_cache
 from failure_lessons.cache import Cache
 from failure_lessons.git.files import Files
 from failure_lessons.languages import is_supported, may_have_inline_tests, read_outline
-from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.outline import TITLE_SEPARATOR, Outline
 from failure_lessons.languages.successors import last_title
 from failure_lessons.names import closest
@@ -218,6 +217,8 @@ class Resolver:
     @cached_property
     def _test_sources(self) -> dict[str, bytes]:
         """The content of every file that may hold tests."""
+        from failure_lessons.languages.file_kinds import FileKind  # only a bare name needs it
+
         paths = []
         for path in sorted(self._files.paths()):
             if path.endswith(_DATA_EXTENSIONS):
