@@ -73,6 +73,7 @@ class Cache(NamedTuple):
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             file = self.folder / _file_name(kind, subject)
+            file.unlink(missing_ok=True)  # ext4 waits for the disk if a file is overwritten
             file.write_bytes(_header(subject, key, pickled) + pickled)
 
 

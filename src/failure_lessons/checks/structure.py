@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from failure_lessons import schemas
 from failure_lessons.findings import Finding
@@ -13,6 +14,7 @@ from failure_lessons.store.lesson import (
     NO_CONFIDENCE,
     Confidence,
     Field,
+    Lesson,
     Section,
     Status,
     is_blank,
@@ -95,11 +97,19 @@ def missing_confidences(store: LessonStore) -> Iterator[Finding]:
 def invalid_fields(store: LessonStore) -> Iterator[Finding]:
     """Find the fields that break schemas/lesson.json.
 
-    Validating imports jsonschema, which is slow. A page that has not changed does not get here.
+    Validating imports jsonschema, which is slow, so it is done only when a field has changed.
     """
-    for lesson in store.lessons_as_written:
-        if not lesson.fields:
-            continue
-        for name, explanation in schemas.problems("lesson", lesson.fields):
+    lessons = [lesson for lesson in store.lessons_as_written if lesson.fields]
+    if not lessons:
+        return
+    fields = ascii([lesson.fields for lesson in lessons]).encode()
+    cache = store.page_files.cache
+    violations = cache.get("fields", lessons[0].path, [fields], partial(_validate, lessons))
+    for lesson, own_violations in zip(lessons, violations, strict=True):
+        for name, explanation in own_violations:
             line = lesson.line_of(Field(name))
             yield Finding.on(lesson, line, "bad-field", f"{name} {explanation}", name)
+
+
+def _validate(lessons: Sequence[Lesson]) -> list[list[schemas.SchemaViolation]]:
+    return [list(schemas.problems("lesson", lesson.fields)) for lesson in lessons]
