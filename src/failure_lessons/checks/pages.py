@@ -51,7 +51,7 @@ def _unreadable_parts(page: Document) -> Iterator[Finding]:
 def _is_empty(page: Document) -> bool:
     """Return whether a page shows nothing, or nothing but one heading."""
     blocks = page.page
-    if blocks.fences:
+    if blocks.fences or len(blocks.headings) > 1:
         return False
     lines = [line for _, line in blocks.prose(page.front_matter.lines) if line.strip()]
     if blocks.headings:

@@ -36,12 +36,14 @@ def blank_sections(store: LessonStore) -> Iterator[Finding]:
     """Find the sections that show no text, or only "Not recorded."."""
     for lesson in store.lessons_as_written:
         for section, text in lesson.sections.items():
+            is_empty = not _COMMENT.sub("", text).strip()
+            if not (is_empty or is_blank(text)):
+                continue
             line = lesson.line_of(section)
-            visible_text = _COMMENT.sub("", text)
-            if not visible_text.strip():
+            if is_empty:
                 message = f'"{section}" is empty; fill it, or write "Not recorded."'
                 yield Finding.on(lesson, line, "empty-section", message, section)
-            elif is_blank(text) and Field.IMPORTED_FROM not in lesson.fields:
+            elif Field.IMPORTED_FROM not in lesson.fields:
                 # An imported note never had most sections, and would bury every other finding.
                 message = f'"{section}" is not recorded'
                 yield Finding.on(lesson, line, "not-recorded", message, section)

@@ -50,6 +50,9 @@ _PLACEHOLDER_LINE = re.compile(
     re.VERBOSE,
 )
 
+#: Each of the three patterns above needs one of these, so most lessons need not be searched.
+_SIGNS_OF_PLACEHOLDERS = ("{", "lorem", "todo", "tbd", "fixme", "xxx", "[", "<")
+
 #: The first line of a fence that names a programming language, and so holds no log.
 _SOURCE_CODE_FENCE = re.compile(r"\s*[`~]+ *(?!text|txt|log|console|output|shell|plain)\w")
 _MAX_LOG_LINES = 40
@@ -95,7 +98,11 @@ def template_text(store: LessonStore) -> Iterator[Finding]:
     for lesson in store.lessons_as_written:
         layout = lesson.layout
         we_wrote_it = layout.stamp is not None
-        for number, line in store.documents[lesson.path].page.prose(layout.start, layout.end):
+        page = store.documents[lesson.path].page
+        text = "\n".join(page.lines[layout.start : layout.end]).lower()
+        if not any(sign in text for sign in _SIGNS_OF_PLACEHOLDERS):
+            continue
+        for number, line in page.prose(layout.start, layout.end):
             if not line or (we_wrote_it and line.startswith(">")):
                 continue  # we quote commit messages, which may say anything
             if number == layout.start:

@@ -14,11 +14,11 @@ Lines are counted from 0 throughout.
 from __future__ import annotations
 
 import re
-import sys
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 from mistune import BlockParser, BlockState
@@ -79,6 +79,14 @@ class Page:
                 return other.start
         return len(self.lines)
 
+    def has_prose(self, start: int) -> bool:
+        """Return whether there is any text besides headings, fences and comments."""
+        headings = {heading.start for heading in self.headings}
+        for number in range(start, len(self.lines)):
+            if self.lines[number].strip() and number not in self.hidden and number not in headings:
+                return True
+        return False
+
     def prose(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
         """Return the numbered lines that are outside fences and comments."""
         if end is None:
@@ -120,9 +128,7 @@ class _PageParser(BlockParser):
         super().__init__()
         self._page = page
         self._after_last_block = first_line
-        self._line_offsets = [0]
-        for line in page.lines:
-            self._line_offsets.append(self._line_offsets[-1] + len(line) + 1)
+        self._line_offsets = [0, *accumulate(len(line) + 1 for line in page.lines)]
         # A search for a closer that failed once will fail again further down. Remembering that
         # keeps a page full of unclosed openers from taking quadratic time.
         self._shortest_unclosed_fence: dict[tuple[str, int], int] = {}
@@ -139,8 +145,8 @@ class _PageParser(BlockParser):
         state.process("\n".join([*self._page.lines, "", ""]))
         rules = self.compile_sc()
         for number, line in enumerate(self._page.lines):
-            if not line or number < self._after_last_block:
-                continue
+            if not line or line[0].isalpha() or number < self._after_last_block:
+                continue  # no block starts with a letter
             state.cursor = self._line_offsets[number]
             if match := rules.match(state.src, state.cursor):
                 self.parse_method(match, state)
@@ -188,8 +194,7 @@ class _PageParser(BlockParser):
         """Record a heading that starts with hashes."""
         number = self._line_at(match.start())
         title = _without_closing_hashes(match["atx_2"])
-        # The same few section names head every lesson, so they share one string.
-        heading = Heading(number, number + 1, len(match["atx_1"]), sys.intern(title))
+        heading = Heading(number, number + 1, len(match["atx_1"]), title)
         self._page.headings.append(heading)
         return self._end_block(number)
 
@@ -255,6 +260,7 @@ class _PageParser(BlockParser):
         return bisect_right(self._line_offsets, offset) - 1
 
 
+@lru_cache(maxsize=1024)  # the same few section names head every lesson, and share one string
 def _without_closing_hashes(title: str) -> str:
     """Return `Title` for ` Title ##`. Mistune's own way is quadratic on a long run of spaces."""
     title = title.rstrip()

@@ -15,6 +15,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -182,18 +183,24 @@ class _LessonLookup:
         self.lessons = lessons
         self.by_target: dict[_RowTarget, Lesson] = {}
         self.by_id: dict[str, list[Lesson]] = defaultdict(list)
-        self.by_title: dict[str, list[Lesson]] = defaultdict(list)
         self.by_page: dict[str, list[Lesson]] = defaultdict(list)
         for lesson in lessons:
             self.by_target[_RowTarget(lesson.path, lesson.anchor)] = lesson
             self.by_id[lesson.id.casefold()].append(lesson)
-            self.by_title[_title_key(lesson.title)].append(lesson)
             self.by_page[lesson.path].append(lesson)
         self._index_path = index.path
         self._link_definitions = {}
         for line in index.text.lines:
             if definition := _LINK_DEFINITION.match(line):
                 self._link_definitions[definition["label"].lower()] = definition["target"]
+
+    @cached_property
+    def by_title(self) -> dict[str, list[Lesson]]:
+        """The lessons by title. Only a row without a link to its lesson needs them."""
+        lessons = defaultdict(list)
+        for lesson in self.lessons:
+            lessons[_title_key(lesson.title)].append(lesson)
+        return lessons
 
     def targets_in(self, cells: Sequence[str]) -> list[_RowTarget]:
         """Return where these cells point, by a link or by a bare path."""

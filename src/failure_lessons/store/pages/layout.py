@@ -99,7 +99,7 @@ def _is_surely_lesson(page: Page, node: OutlineNode, layout: Layout) -> bool:
     """Return whether a heading is a lesson's title, whatever else stands below it."""
     if layout.stamp is not None:
         return True
-    if any(_stamp_line(page, child) is not None for child in node.children):
+    if page.comments and any(_stamp_line(page, child) is not None for child in node.children):
         return False  # it is the page's title, over a lesson called "Speed and impact" or the like
     if _is_declared(layout):
         return True

@@ -91,9 +91,15 @@ def _read_lesson(document: Document, place: LessonPlace, *, is_alone: bool) -> L
 
 def _slot_text(document: Document, slot: Slot) -> str:
     """Return the Markdown of a section or a field, without its heading or label."""
+    end = document.content_end(slot.body, slot.end)
+    if not slot.label:
+        text = "\n".join(map(str.rstrip, document.text.lines[slot.body : end]))
+        if "\\" not in text:  # nothing in it is escaped
+            return text.strip("\n")
+
     is_list_item = bool(bullet_of(slot.label))
     lines = []
-    for number in range(slot.body, document.content_end(slot.body, slot.end)):
+    for number in range(slot.body, end):
         line = document.text.lines[number]
         if slot.label and number == slot.body:
             lines.append(line.removeprefix(slot.label).strip())

@@ -121,8 +121,8 @@ def _lines_mentioning_status(page: Page, layout: Layout) -> list[int]:
     """Return the lesson's lines with the word in them, except the Status section's first."""
     section = layout.sections.get(Section.STATUS)
     numbers = []
-    for number in range(layout.body, layout.end):
-        if "status" not in page.lines[number].lower() or number in page.hidden:
+    for number, line in enumerate(page.lines[layout.body : layout.end], layout.body):
+        if not line or "status" not in line.lower() or number in page.hidden:
             continue
         if section is None or number != section.start:
             numbers.append(number)

@@ -101,12 +101,7 @@ def _overlaps(layout: Layout, start: int, end: int) -> bool:
 
 
 def _has_prose(document: Document) -> bool:
-    """Return whether the page has any text besides headings, fences and comments."""
-    heading_lines = {heading.start for heading in document.page.headings}
-    for number, line in document.page.prose(document.front_matter.lines):
-        if line.strip() and number not in heading_lines:
-            return True
-    return False
+    return document.page.has_prose(document.front_matter.lines)
 
 
 def _named_sections(lines: Iterable[tuple[int, str]], skipped: set[int]) -> dict[Section, int]:
