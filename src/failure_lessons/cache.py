@@ -71,7 +71,8 @@ class Cache(NamedTuple):
         pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         # The write need not be atomic: half a file does not match its header.
         with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
+            if not self.folder.is_dir():
+                self.folder.mkdir(parents=True, exist_ok=True)
             file = self.folder / _file_name(kind, subject)
             file.unlink(missing_ok=True)  # ext4 waits for the disk if a file is overwritten
             file.write_bytes(_header(subject, key, pickled) + pickled)

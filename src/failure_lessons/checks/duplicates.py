@@ -85,11 +85,12 @@ class _RareWordIndex:
         may_lack = len(word_set) - must_share
         rarest_first = sorted(sorted(word_set), key=self._frequency.__getitem__)
 
-        shared_words: Counter[int] = Counter()
+        sharing = []
         for word in rarest_first[: may_lack + _SHARED_RARE_WORDS]:
             positions = self._positions_by_word[word]
-            shared_words.update(positions[-_MAX_COMPARISONS:])
+            sharing += positions[-_MAX_COMPARISONS:]
             positions.append(position)
+        shared_words = Counter(sharing)
 
         enough = min(_SHARED_RARE_WORDS, must_share)
         candidates = [earlier for earlier, count in shared_words.items() if count >= enough]

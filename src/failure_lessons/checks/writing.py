@@ -28,7 +28,7 @@ _LIST_ITEM = re.compile(r"(?m)^>? ?(?:[-*+]|\d+[.)]) +(?!\*\*(?i:why|reason|exam
 #: A semicolon or the end of a sentence. "e.g." and "i.e." end none.
 _CLAUSE_BREAK = re.compile(r"; |[.!](?<!\be\.g.)(?<!\bi\.e.) (?=[A-Z])")
 _AND_ALSO = re.compile(r"(?i)(?:[,;.] |\band )also\b|\b(?:additionally|in addition),")
-_ALWAYS_OR_NEVER = re.compile(r"(?i)\b(?:always|never)\b")
+_ALWAYS_OR_NEVER = re.compile(r"(?:always(?<!\walways)|never(?<!\wnever))\b")
 
 _PLACEHOLDER = re.compile(
     r"""
@@ -85,11 +85,12 @@ def _has_several_rules(lesson: Lesson) -> bool:
     if len(_LIST_ITEM.findall(lesson.sections[Section.RULE])) > 1:
         return True
     prose = _without_code(lesson.rule_markdown or "")
-    if _AND_ALSO.search(prose):
+    lowered = prose.lower()
+    if ("also" in lowered or "addition" in lowered) and _AND_ALSO.search(prose):
         return True
     # Two are fine, as in "Always lock the berth; never book it first."
     clauses = _CLAUSE_BREAK.split(prose)
-    orders = _ALWAYS_OR_NEVER.findall(prose)
+    orders = _ALWAYS_OR_NEVER.findall(lowered)
     return len(clauses) > 2 or len(orders) > 2
 
 

@@ -165,7 +165,7 @@ def main() -> None:
     streams.prepare()
     _treat_termination_as_interrupt()
     # What a command builds stays until it ends, so looking for garbage in it is mostly in vain.
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     exit_code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(exit_code)

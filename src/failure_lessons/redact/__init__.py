@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -37,10 +38,13 @@ class Leak(NamedTuple):
 def find_leaks(text: str) -> list[Leak]:
     """Return the sensitive spans of `text`, in order. Overlapping ones are joined."""
     lowered = text.replace(_LONGER_IN_LOWER_CASE, "i").lower()
+    present = _keywords_in(lowered)
+    if not present:
+        return []
     leaks: list[Leak] = []
     for code, kinds in ((SECRET, SECRETS), (PRIVATE, PRIVATE_DETAILS)):
         for kind in kinds:
-            keywords = [keyword for keyword in kind.keywords if keyword in lowered]
+            keywords = present.intersection(kind.keywords)
             if not keywords:
                 continue
             lines = _lines_with(keywords, lowered)
@@ -66,7 +70,31 @@ def without_secrets(text: str) -> str:
     return _replace(text, secrets)
 
 
-def _lines_with(keywords: list[str], text: str) -> list[tuple[int, int]]:
+def _keywords_in(lowered: str) -> set[str]:
+    """Return the keywords that a text holds. One with a mark is looked for only where that is."""
+    found = set()
+    for mark, keywords in _keywords_by_mark().items():
+        if mark not in lowered:
+            continue
+        text = lowered
+        if mark:
+            text = "\n".join([line for line in lowered.split("\n") if mark in line])
+        found.update([keyword for keyword in keywords if keyword in text])
+    return found
+
+
+@cache
+def _keywords_by_mark() -> dict[str, set[str]]:
+    """Return every keyword under a mark that it holds and prose seldom does, or else under ""."""
+    by_mark: dict[str, set[str]] = {}
+    for kind in (*SECRETS, *PRIVATE_DETAILS):
+        for keyword in kind.keywords:
+            mark = next((mark for mark in "_-" if mark in keyword), "")
+            by_mark.setdefault(mark, set()).add(keyword)
+    return by_mark
+
+
+def _lines_with(keywords: set[str], text: str) -> list[tuple[int, int]]:
     """Return the start and the end of each line that holds one of the keywords."""
     lines = set()
     for keyword in keywords:

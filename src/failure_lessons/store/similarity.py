@@ -15,13 +15,18 @@ _STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
 _CAMEL_CASE_HUMP = re.compile(r"[A-Z](?<=[a-z].)")
 #: Chinese and Japanese have no spaces, so each pair of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W_]+")
+#: The same for ASCII text. It is matched several times as fast.
+_ASCII_WORD = re.compile(r"[a-z0-9]+")
 _ENDING = re.compile(r"(?<=...)(?:ing|ed|es|e|s)$")
 
 
 def words(text: str) -> frozenset[str]:
     """Return the stems of the words that carry meaning. Identifiers are taken apart."""
     spaced = _CAMEL_CASE_HUMP.sub(r" \g<0>", text)
-    all_words = _WORD.findall(spaced.casefold())
+    pattern = _WORD
+    if text.isascii():
+        pattern = _ASCII_WORD
+    all_words = pattern.findall(spaced.casefold())
     return frozenset(map(_stem, set(all_words) - _STOP_WORDS))
 
 
