@@ -1,11 +1,13 @@
 """`check` finds the same with its cache as without it."""
 
+import json
+import random
 import shutil
 import sys
 
 import pytest
 from harness import ROOT
-from stories import FIXED, INDEX, OLD_TESTS, TESTS, page, start, written
+from stories import FIXED, GOOD_TESTS, INDEX, OLD_TESTS, TESTS, page, start, written
 
 pytestmark = pytest.mark.slow
 
@@ -72,13 +74,110 @@ def test_a_private_detail_in_a_patch_is_reported_once_the_code_loses_it(warm):
     assert [finding["line"] for finding in findings(warm)] == [5]
 
 
-def test_an_edit_to_linked_code_parses_only_that_file(warm):
-    warm.write({".lessons.toml": "timeout = 60"})
-    warm.run("lessons", "check")
-    cache = warm.path / ".git/failure-lessons/derived"
+def rewritten_by_check(repo, change):
+    """Return the kinds of cache entries that `check` writes after a change, and its imports."""
+    repo.write({".lessons.toml": "timeout = 60"})
+    repo.run("lessons", "check")
+    cache = repo.path / ".git/failure-lessons/derived"
     before = {file: file.stat().st_mtime_ns for file in cache.iterdir()}
-    warm.write({"stats.py": FIXED + "\nMORE = 1\n"})
-    reply = warm.run(sys.executable, "-Ximporttime", "-m", "failure_lessons", "check")
+    repo.write(change)
+    reply = repo.run(sys.executable, "-Ximporttime", "-m", "failure_lessons", "check")
+    assert reply.code == 0
     rewritten = [file for file in cache.iterdir() if file.stat().st_mtime_ns != before.get(file)]
-    assert [file.name.partition("-")[0] for file in rewritten] == ["outline"]
-    assert reply.code == 0 and "jsonschema" not in reply.err
+    return sorted(file.name.rpartition("-")[0] for file in rewritten), reply.err
+
+
+def test_an_edit_to_linked_code_parses_only_that_file(warm):
+    kinds, imports = rewritten_by_check(warm, {"stats.py": FIXED + "\nMORE = 1\n"})
+    assert kinds == ["code-problems", "outline"]
+    assert "python.parser" in imports
+    assert "jsonschema" not in imports and "mistune" not in imports
+
+
+def test_an_edit_to_prose_does_not_read_the_index_again(warm):
+    longer = page(LINKING.replace("### Impact\n", "### Impact\n\nTwo more\nlines.\n"))
+    kinds, imports = rewritten_by_check(warm, {HARBOUR: longer})
+    assert "page" in kinds
+    assert not [kind for kind in kinds if kind.endswith("by-facts")]
+    assert "mistune" in imports and "table_reader" not in imports
+
+
+def test_a_hook_starts_no_git_for_each_linked_file(repo, tmp_path):
+    names = [f"pier{number}" for number in range(30)]
+    lessons = [written(name, Related_code=f"- `{name}.py::ROPE`") for name in names]
+    start(repo, {HARBOUR: page(*lessons)} | {f"{name}.py": "ROPE = 1\n" for name in names})
+    repo.write({"pier7.py": "HAWSER = 1\n"})
+    repo.git("add", "pier7.py")
+    trace = tmp_path / "trace"
+    reply = repo.run("env", f"GIT_TRACE={trace}", "lessons", "check", "--staged")
+    assert reply.out.count("missing-symbol") == 1
+    assert 0 < trace.read_text().count("git cat-file") < 10
+
+
+#: Each edit replaces one occurrence of some text, in any file that has it.
+EDITS = [
+    ("### Impact\n", "### Impact\n\nIt was\nworse.\n"),
+    ("## Pier", "## Quay"),
+    ("Resolved", "Unresolved"),
+    ("Resolved", "Superseded"),
+    ("Resolved", "Resolvid"),
+    ("\n### Status\n", "\n### Notes\n"),
+    ("Confirmed", "Unknown"),
+    ("proven at HEAD", "vacuous at HEAD"),
+    ("- **Proof", "- **Expires:** 2001-01-01\n- **Proof"),
+    ("- **Proof", "- **Expires:** soon\n- **Proof"),
+    ("- **Proof", "- **System:** ferries\n- **Proof"),
+    ("Count rope 1", "Count rope 2"),
+    ("Count rope", "Coil rope"),
+    ("test_two", "test_three"),
+    ("test_empty", "test_none"),
+    ("mean", "norm"),
+    ("#pier", "#peer"),
+    ("# Berths", "# Births"),
+    ("\n## ", "\n<!-- lessons:ignore index-stale, missing-symbol -->\n## "),
+    ("| Resolved |", "| Open |"),
+    ("\n\n<!-- lessons:table end", "\n| A stray row | | | | | |\n\n<!-- lessons:table end"),
+]
+
+
+def piers():
+    """Return two pages of proven lessons that link each other, and the lessons' patches."""
+    files = {"plan.md": "# Berths\n", TESTS: GOOD_TESTS}
+    for name, numbers in {"east": (1, 2, 3), "west": (4, 5)}.items():
+        lessons = []
+        for number in numbers:
+            lesson = written(
+                f"Pier {number}",
+                "- **Proof:** proven at HEAD\n",
+                Prevention_rule=f"Count rope {number} at dawn{number} and dusk{number}.",
+                Related_tests=f"- `{TESTS}::test_two`\n- `{TESTS}::test_empty`",
+                Related_lessons="[One](east.md#pier-1), and [the plan](../plan.md#berths).",
+            )
+            lessons.append(lesson)
+            failure = json.dumps({"test": f"{TESTS}::test_empty"})
+            files[f"Failure-lessons/defects/pier-{number}.patch"] = f"Failure: {failure}\n"
+        files[f"Failure-lessons/{name}.md"] = page(*lessons)
+    return files
+
+
+def test_after_any_edits_it_finds_what_it_finds_with_no_cache(repo, tmp_path):
+    chance = random.Random(0)
+    start(repo, piers())
+    repo.lessons("index")
+    state, set_aside = repo.path / ".git/failure-lessons", tmp_path / "set-aside"
+    paths = repo.git("ls-files").split()
+    codes = set()
+    for old, new in chance.sample(EDITS * 2, 2 * len(EDITS)):
+        texts = {path: (repo.path / path).read_text() for path in paths}
+        path = chance.choice([path for path in paths if old in texts[path]] or paths)
+        findings(repo)
+        repo.write({path: texts[path].replace(old, new, 1)})
+        with_cache = findings(repo)
+        state.rename(set_aside)
+        assert findings(repo) == with_cache, (path, old, new)
+        shutil.rmtree(state)
+        set_aside.rename(state)
+        codes.update(finding["code"] for finding in with_cache)
+        if chance.random() < 0.7:
+            repo.write({path: texts[path]})
+    assert {"index-stale", "index-status", "missing-test", "dead-anchor", "bad-field"} <= codes
