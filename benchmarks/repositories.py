@@ -75,13 +75,16 @@ def with_files(path, count):
     return repo
 
 
-def with_lessons(path, count):
-    """Lessons of 2 KB, ten to a page, each with a file and a test that exist."""
+def random_words():
+    """Return a function that gives some invented words, the same in every run."""
     chance = random.Random(0)
     vocabulary = ["".join(chance.choices("abcdefghilmnoprstu", k=6)) for _ in range(5000)]
+    return lambda number: " ".join(chance.choices(vocabulary, k=number))
 
-    def words(number):
-        return " ".join(chance.choices(vocabulary, k=number))
+
+def with_lessons(path, count):
+    """Lessons of 2 KB, ten to a page, each with a file and a test that exist."""
+    words = random_words()
 
     def lesson(topic):
         sections = {name: words(22) + "." for name in PROSE.split(", ")} | {
@@ -98,6 +101,36 @@ def with_lessons(path, count):
     for topic in range(count // 10):
         text = "# Topic\n" + "".join(lesson(topic) for _ in range(10))
         files |= {f"Failure-lessons/topic-{topic}.md": text, **module(topic, 1)}
+    commit(repo, files)
+    run(repo, LESSONS, "index")
+    return repo
+
+
+def with_learned_lessons(path, count):
+    """Copies of a lesson that `learn` wrote, each with its patch, on 600 linked files."""
+    repo = new_repository(path)
+    tests = "import cart\n"
+    for number in (3, 4):
+        tests += f"\ndef test_{number}():\n    assert cart.total([0.4, 0.{number}]) == 1\n"
+    commit(repo, {"cart.py": CART.replace(*CART_DEFECT)})
+    commit(repo, {"cart.py": CART, "test_cart.py": tests})
+    run(repo, LESSONS, "learn", "HEAD", "--title", "Rounding early", "--rule", "Round last.")
+    page = repo / "Failure-lessons/cart.md"
+    patch = repo / "Failure-lessons/defects/rounding-early.patch"
+    lesson, defect = page.read_text().removeprefix("# Cart\n"), patch.read_text()
+    page.unlink()
+    patch.unlink()
+
+    words, files = random_words(), {}
+    for number in range(count):
+        title, name = words(5), f"m{number * 300 // count}"
+        lesson_id = title.replace(" ", "-")
+        copy = lesson.replace("Rounding early", title).replace("rounding-early", lesson_id)
+        copy = copy.replace("Round last", words(15)).replace("cart", name)
+        topic = f"Failure-lessons/topic-{number // 10}.md"
+        files[topic] = files.get(topic, "# Topic\n") + copy
+        files[f"Failure-lessons/defects/{lesson_id}.patch"] = defect.replace("cart", name)
+        files |= {f"{name}.py": CART, f"test_{name}.py": tests.replace("cart", name)}
     commit(repo, files)
     run(repo, LESSONS, "index")
     return repo

@@ -1,12 +1,12 @@
 """Time each command beside a plain way of doing the same work, on generated repositories.
 
-With the project installed: python benchmarks/speed.py [verify] [check] [recall] [hooks] [large]
+With the project installed: python benchmarks/speed.py [PART]...
+The parts are commits, check, verify, further_commit, recall, hooks and large.
 It takes about a quarter of an hour, and installs lessonweaver into a temporary environment.
 """
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,21 +14,11 @@ from functools import partial
 from pathlib import Path
 
 import repositories as make
+from commit_speed import check, commits
+from proof_speed import further_commit, verify
 from repositories import LESSONS, PYTHON, run
 from timing import compare, cpu, seconds
 
-IMPORTS = "import git, mistune, frontmatter, jsonschema, click"
-PARSE = """
-import mistune, pathlib
-parse = mistune.create_markdown(renderer=None)
-for file in pathlib.Path("Failure-lessons").glob("*.md"):
-    parse(file.read_text())
-"""
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)
-"""
 HOOKS = {
     "reads a file": ("PostToolUse", "Read", {"file_path": "other.py"}, {}),
     "edits a file": ("PostToolUse", "Edit", {"file_path": "other.py"}, {}),
@@ -53,41 +43,6 @@ HOOKS = {
     ),
 }
 INSTALLER_ENV = dict(os.environ)
-
-
-def verify(home):
-    repo = make.with_fixes(home / "fixes", 12)
-
-    def loop():
-        for number in range(12):
-            for value, code in ((10, 0), (0, 1), (10, 0)):
-                make.write(repo, {f"m{number}.py": f"VALUE = {value}\n"})
-                run(repo, PYTHON, "-m", "pytest", "-q", f"test_{number}.py", expect=code)
-
-    ours, against = partial(run, repo, LESSONS, "verify"), "three pytest runs a lesson"
-    ours()
-    compare("`verify --no-cache`, 12 lessons", partial(ours, "--no-cache"), against, loop, 0.25, 3)
-    compare("`verify`, nothing changed", ours, "the same", loop, 0.05, 3)
-
-
-def check(home):
-    small, middle, large = (make.with_lessons(home / f"check-{n}", n) for n in (100, 1000, 10_000))
-
-    def fresh(repo, *before):
-        shutil.rmtree(repo / ".git" / "failure-lessons", ignore_errors=True)
-        return run(repo, *before, LESSONS, "check")
-
-    warm, imports = (
-        partial(run, small, LESSONS, "check"),
-        partial(run, small, PYTHON, "-c", IMPORTS),
-    )
-    warm()
-    compare("`check`, 100 lessons, warm", warm, "importing its libraries", imports, 0.6, 21)
-    compare("`check`, 100 lessons, no cache", partial(fresh, small), "the same", imports, 2, 11)
-    cold, parse = partial(fresh, middle), partial(run, middle, PYTHON, "-c", PARSE)
-    compare("`check`, 1,000 lessons, no cache", cold, "a bare mistune parse", parse, 2, 7)
-    name = f"`check`, 10,000 lessons, no cache, in {int(fresh(large, PYTHON, '-c', PEAK))} MB"
-    compare(name, partial(fresh, large), "itself at 1,000", cold, 11, 3)
 
 
 def recall(home):
@@ -140,7 +95,10 @@ def large(home):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (verify, check, recall, hooks, large)}
+    parts = {
+        part.__name__: part
+        for part in (commits, check, verify, further_commit, recall, hooks, large)
+    }
     with tempfile.TemporaryDirectory(prefix="lessons-benchmark-") as directory:
         identity = "[user]\nname = Benchmark\nemail = b@example.com\n[gc]\nauto = 0\n"
         Path(directory, ".gitconfig").write_text(identity)

@@ -19,9 +19,16 @@ def cpu(work):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def compare(name, ours, against, plain, target, rounds, clock=seconds):
-    """The two take turns, so that a busy moment slows both."""
-    pairs = [(clock(ours), clock(plain)) for _ in range(rounds)]
+def compare(name, ours, against, plain, target, rounds, clock=seconds, before=None):
+    """The two take turns, so that a busy moment slows both. `before` prepares a round, untimed."""
+    pairs = []
+    for _ in range(rounds):
+        if before:
+            before()
+        pairs.append((clock(ours), clock(plain)))
     one, other = (statistics.median(taken) for taken in zip(*pairs, strict=True))
-    ratio = f"{one / other:.3g}" + ("" if one / other <= target else ", missed")
-    print(f"| {name} | {one:.2f} s | {against} | {other:.2f} s | {ratio} | {target} |", flush=True)
+    ratio = f"{one / other:.3g}"
+    if target and one / other > target:
+        ratio += ", missed"
+    cells = (name, f"{one:.2f} s", against, f"{other:.2f} s", ratio, str(target or ""))
+    print(f"| {' | '.join(cells)} |", flush=True)
