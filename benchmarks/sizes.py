@@ -75,7 +75,7 @@ def long_line(repo, size):
 @case(200, "KB")
 def long_paragraph_in_report(repo, size):
     page(repo, lesson(0, "A **berth *with nested\n" * (size * 44)))
-    return ("report", "--output", "report.html")
+    return ("report", "--html", "report.html")
 
 
 @case(2000, "links")
@@ -177,10 +177,9 @@ def long_staged_function(repo, count):
 @case(5, "MB")
 def staged_bundles(repo, size):
     learned(repo)
-    for value in (2, 3):
-        bundle = f"function f(a){{return a>{value}}};" * (size * 40_000)
-        commit(repo, {})
-        write(repo, {"app.js": bundle, "data.json": bundle} | make.module(0, 10 + value))
+    old, new = (f"function f(a){{return a>{n}}};" * (size * 40_000) for n in (2, 3))
+    commit(repo, {"app.js": old, "data.json": old})
+    write(repo, {"app.js": new, "data.json": new} | make.module(0, 11))
     run(repo, "git", "add", "--all")
     return ("guard",)
 
@@ -196,7 +195,7 @@ def long_transcript(repo, count):
             {"event": "run", "command": "pytest -q", "exit_code": 0, "output": "3 passed"},
         ]
     write(repo, {"session.jsonl": "".join(json.dumps(event) + "\n" for event in events)})
-    return ("extract", "session.jsonl", "--dry-run")
+    return ("extract", "session.jsonl")
 
 
 @case(100, "entries")

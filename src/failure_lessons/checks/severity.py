@@ -11,9 +11,11 @@ The first of these that applies decides:
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from operator import attrgetter
 
 from failure_lessons.checks.registry import CODES
 from failure_lessons.errors import LessonsError
@@ -65,9 +67,10 @@ def _lesson_at(store: LessonStore, path: str, line: int) -> Lesson | None:
     """Return the lesson that holds a line, counted from 1."""
     if path not in store.documents:
         return None
-    for lesson in store.documents[path].lessons:
-        if lesson.layout.start < line <= lesson.layout.end:
-            return lesson
+    lessons = store.documents[path].lessons
+    starting_above = bisect_left(lessons, line, key=attrgetter("layout.start"))
+    if starting_above and line <= lessons[starting_above - 1].layout.end:
+        return lessons[starting_above - 1]
     return None
 
 

@@ -54,6 +54,10 @@ class PatchBlock:
         """Return where the block starts in a file that may have changed since, if it is there."""
         if not (self.above or self.fixed or self.below):
             return self.start
+        whole = [*self.above, *self.fixed, *self.below]
+        first = self.start - len(self.above)
+        if first >= 0 and lines[first : first + len(whole)] == whole:
+            return self.start
         if places := self._places(lines, _CONTEXT):
             return min(places, key=lambda place: abs(place - self.start))
         # With less than its whole context, a block must fit in one place only.
@@ -70,9 +74,12 @@ class PatchBlock:
         if not wanted:
             return []
         places = []
-        for number, line in enumerate(lines):
-            if line == wanted[0] and lines[number : number + len(wanted)] == wanted:
-                places.append(number + len(above))
+        number = -1
+        with suppress(ValueError):  # no further line is like the first
+            while True:
+                number = lines.index(wanted[0], number + 1)
+                if lines[number : number + len(wanted)] == wanted:
+                    places.append(number + len(above))
         return places
 
 
@@ -197,10 +204,10 @@ def _split_into_blocks(hunk: Hunk) -> Iterator[PatchBlock]:
         if not is_context:
             yield PatchBlock(
                 start=hunk_start + start,
-                above=fixed_side[:start],
+                above=fixed_side[max(start - _CONTEXT, 0) : start],
                 fixed=fixed_side[start:end],
                 broken=added,
-                below=fixed_side[end:],
+                below=fixed_side[end : end + _CONTEXT],
             )
         start = end
 

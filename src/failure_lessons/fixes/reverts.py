@@ -22,13 +22,12 @@ from failure_lessons.fixes.roles import (
     sort_changes,
 )
 from failure_lessons.git import history
-from failure_lessons.git.files import SUBMODULE, SYMLINK, TreeEntry, read_blobs, read_blobs_to_parse
+from failure_lessons.git.files import SUBMODULE, SYMLINK, TreeEntry, read_blobs
 from failure_lessons.git.history import FileChange
 from failure_lessons.languages import (
     digest_of_doctest,
     graft_doctests,
     graft_inline_tests,
-    may_have_inline_tests,
     may_have_tests_in_source,
 )
 from failure_lessons.languages.file_kinds import FileKind
@@ -110,11 +109,7 @@ def with_inline_tests(
     """Return the version `code` of a file, with the inline tests and doctests of `tests`."""
     if not (code and tests and may_have_tests_in_source(path)):
         return code
-    read = read_blobs_to_parse
-    if may_have_inline_tests(path):
-        read = read_blobs  # to revert such a file whole would take its tests out with the fix
-    blobs = read(trees.git, {code.oid, tests.oid})
-    source, donor = blobs[code.oid], blobs[tests.oid]
+    source, donor = contents_of(trees, FileChange(path, code, tests, path))
     grafted = graft_doctests(path, graft_inline_tests(path, source, donor), donor)
     if grafted == source:
         return code

@@ -12,10 +12,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from failure_lessons import limits
 from failure_lessons.fixes.clues import Layout, Side
-from failure_lessons.git.files import SUBMODULE, TreeEntry, read_blobs, read_blobs_to_parse
+from failure_lessons.git.files import SUBMODULE, StoredFiles, TreeEntry
 from failure_lessons.git.history import FileChange
-from failure_lessons.languages import language_of, manifests
+from failure_lessons.languages import language_of, manifests, may_have_inline_tests
 from failure_lessons.languages.file_kinds import (
     FileKind,
     is_auto_loaded,
@@ -61,6 +62,7 @@ def sort_changes(
     layout: Layout, changes: Sequence[FileChange], missed_by: MissedBy | None = None
 ) -> tuple[FileRole, ...]:
     """Return the role of each file that a fix changed. `layout` is that of the fixed tree."""
+    read_ahead(layout.trees, changes)
     roles = []
     for change in changes:
         role = _role_by_content(layout.trees, change, changes)
@@ -75,17 +77,32 @@ def paths_with(roles: Sequence[FileRole], *wanted: Role) -> list[str]:
 
 def contents_of(trees: ScratchTrees, change: FileChange) -> tuple[bytes, bytes]:
     """Return a file's content before a change and after it, to parse. An absent file is empty."""
-    read = read_blobs_to_parse
-    if manifests.lists_dependencies(change.path):
-        read = read_blobs  # a lock file is often larger than any code, and is only split into lines
-    blobs = read(trees.git, [entry.oid for entry in (change.old, change.new) if entry])
+    blobs = _blobs_of(trees, [change])
+    read = blobs.read_to_parse
+    if manifests.lists_dependencies(change.path) or may_have_inline_tests(change.path):
+        read = blobs.read  # however large it is, what is reverted depends on what it holds
 
     def content(entry: TreeEntry | None) -> bytes:
         if entry is None:
             return b""
-        return blobs.get(entry.oid, b"")
+        return read(entry.oid) or b""
 
     return content(change.old), content(change.new)
+
+
+def read_ahead(trees: ScratchTrees, changes: Sequence[FileChange]) -> None:
+    """Read both sides of the changed files with two calls of git, rather than four for each."""
+    blobs = _blobs_of(trees, changes)
+    blobs.read_within(limits.CODE, blobs.paths())
+
+
+def _blobs_of(trees: ScratchTrees, changes: Sequence[FileChange]) -> StoredFiles:
+    """Return both sides of some changes, as files that are named by their hashes."""
+    entries = {}
+    for change in changes:
+        for entry in filter(None, (change.old, change.new)):
+            entries[entry.oid] = entry
+    return trees.files().with_entries(entries)
 
 
 def _role_by_content(

@@ -96,6 +96,12 @@ class StoredFiles(Files):
         self.entries = entries
         self._blobs: dict[str, bytes] = {}
 
+    def with_entries(self, entries: Mapping[str, TreeEntry]) -> StoredFiles:
+        """Return other files of this repository. What either has read, the other need not."""
+        other = StoredFiles(self._git, entries)
+        other._blobs = self._blobs
+        return other
+
     @classmethod
     def of_tree(cls, git: Git, tree: str | None) -> StoredFiles:
         """Return the files of a tree or a commit. None stands for the empty tree."""

@@ -26,6 +26,7 @@ _RELEASE_LINE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_RELEASE_WORD = re.compile(rb"version|release", re.IGNORECASE)
 _VERSION_FILE = re.compile(r"(?:^|/)[._]*version_*(?:\.\w+)?$", re.IGNORECASE)
 _NUMBER = re.compile(rb"\d[\w.+-]*")
 _LOGIC = re.compile(rb"\b(?:if|for|while|def|class|func|fn|function)\b|=>")
@@ -54,6 +55,8 @@ def with_release_of(path: str, old: bytes, new: bytes) -> bytes:
     if is_version_file and _NUMBER.sub(b"0", old) == _NUMBER.sub(b"0", new):
         return new
     old_releases, new_releases = _release_lines(old), _release_lines(new)
+    if not old_releases:
+        return old
     lines = []
     for line in old.splitlines(keepends=True):
         declaration = _release_declared_in(line)
@@ -67,7 +70,9 @@ def with_release_of(path: str, old: bytes, new: bytes) -> bytes:
 
 def _release_lines(content: bytes) -> defaultdict[bytes, list[bytes]]:
     """Return the lines that name a release, by their starts."""
-    found = defaultdict(list)
+    found: defaultdict[bytes, list[bytes]] = defaultdict(list)
+    if not _RELEASE_WORD.search(content):
+        return found
     for line in content.splitlines(keepends=True):
         if declaration := _release_declared_in(line):
             found[declaration].append(line)

@@ -69,9 +69,9 @@ def read_events(report: Path) -> list[dict[str, Any]]:
     """Return the JSON objects, one to a line, that one of our injected scripts wrote."""
     if not report.exists():
         return []
-    # What follows the last newline is empty, or was cut short by a crash.
-    whole_lines = report.read_bytes().split(b"\n")[:-1]
-    return [json.loads(line) for line in whole_lines]
+    with report.open("rb") as lines:
+        # A line without its end was cut short by a crash.
+        return [json.loads(line) for line in lines if line.endswith(b"\n")]
 
 
 def has_content(file: Path, content: bytes) -> bool:

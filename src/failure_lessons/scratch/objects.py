@@ -68,9 +68,9 @@ class ScratchObjects:
         """Return the files of a tree or a commit."""
         files = self._files.get(tree)
         if files is None:
-            files = self._list(tree)
             if len(self._files) > _MOST_LISTINGS:
                 self._files = {}
+            files = self._list(tree)
             self._files[tree] = files
         return files
 
@@ -90,7 +90,7 @@ class ScratchObjects:
                 entries[change.path] = change.new
         if not is_in_order:
             entries = {path: entries[path] for path in sorted(entries, key=encode)}
-        return StoredFiles(self.git, entries)
+        return known_files.with_entries(entries)
 
     def blob(self, data: bytes) -> str:
         """Store a file's content, and return its hash."""

@@ -80,7 +80,8 @@ class EditedFile:
         lines = _with_line_ends(self.fixed.lines)
         broken_lines = _with_line_ends(self.broken.lines)
         # Work upwards, so that no edit moves the lines of the next.
-        for edit in sorted(edits, key=self.edits.index, reverse=True):
+        places = {edit: place for place, edit in enumerate(self.edits)}
+        for edit in sorted(edits, key=places.__getitem__, reverse=True):
             old = broken_lines[edit.broken.start : edit.broken.stop]
             lines[edit.fixed.start : edit.fixed.stop] = old
         content = b"".join(lines)

@@ -19,6 +19,8 @@ from failure_lessons.scratch.trees import ScratchTrees
 WORD = re.compile(r"[A-Za-z_$][\w$]*")
 #: Each edit is judged by parsing its file again. Past this many, those of a routine go together.
 _MOST_EDITS = 40
+#: A file with more changed routines than this was generated, or rewritten. It is one piece.
+_MOST_PIECES = 40
 
 
 @dataclass(eq=False)
@@ -54,6 +56,11 @@ class Piece:
             broken.update(WORD.findall(self.file.broken.text(edit.broken)))
         return fixed, broken
 
+    @cached_property
+    def is_cosmetic(self) -> bool:
+        """Whether it changes only comments, docstrings, annotations or formatting."""
+        return _is_cosmetic(self)
+
     def statements(self) -> tuple[list[Statement], list[Statement]]:
         """Return the statements that start in its lines: with the fix, and without it."""
         fixed: list[Statement] = []
@@ -83,6 +90,8 @@ def pieces_of(trees: ScratchTrees, pair: TreePair, change: FileChange) -> list[P
     for edits in by_routine.values():
         for group in _groups_that_parse(file, edits):
             pieces.append(Piece(change, file, group))
+    if len(pieces) > _MOST_PIECES and sum(not piece.is_cosmetic for piece in pieces) > _MOST_PIECES:
+        return [Piece(change)]
     return sorted(pieces, key=lambda piece: piece.edits[0].fixed.start)
 
 
@@ -146,20 +155,24 @@ def is_whole_routine(file: EditedFile, edits: Sequence[LineEdit]) -> bool:
     return changed_lines >= file.fixed.owners.count(name) + file.broken.owners.count(name)
 
 
-def is_cosmetic(piece: Piece) -> bool:
-    """Return whether a piece changes only comments, docstrings, annotations or formatting."""
+def _is_cosmetic(piece: Piece) -> bool:
     file = piece.file
     if file is None:
         return False
     name = piece.edits[0].routine
+    has_many_edits = len(file.edits) > _MOST_EDITS
     if name in file.shared and name in file.fixed.routines:
         is_unchanged = file.fixed.routines[name].has_same_code(file.broken.routines.get(name))
+        if has_many_edits:
+            return is_unchanged  # this piece holds all the edits of its routine
         if is_unchanged and not _moves_code(file):
             return True
+    if has_many_edits and name:
+        return False  # the routine came or went
     reverted = file.reverted(piece.edits)
     if _same_code(file.path, file.fixed.source, reverted):
         return True
-    if len(file.edits) > _MOST_EDITS:
+    if has_many_edits:
         return False
     plain = without_annotations(file.path, file.fixed.source)
     return _same_code(file.path, plain, without_annotations(file.path, reverted))

@@ -25,7 +25,6 @@ from failure_lessons.fixes.hunks.edited_file import EditedFile, FileVersion, Lin
 from failure_lessons.fixes.hunks.pieces import (
     WORD,
     Piece,
-    is_cosmetic,
     is_whole_routine,
     outermost_new,
     pieces_of,
@@ -52,6 +51,8 @@ _IMPORT = re.compile(
 _IMPORT_KEYWORDS = frozenset({"import", "from", "as", "use", "mod", "pub", "const", "export"})
 #: The start of a statement that gives a value a name, which is its group.
 _ASSIGNMENT = re.compile(r"(?:(?:export|pub|const|static|let|var|type|struct|enum) )*([\w$]+) ")
+#: Each piece is compared with every other. Past this many, each file is one part.
+_MOST_PIECES = 200
 
 
 @dataclass(eq=False)
@@ -133,10 +134,14 @@ class SplitFix:
         cosmetic: list[Piece] = []
         for change in history.changes(trees.git, pair.fixed, pair.broken):
             for piece in pieces_of(trees, pair, change):
-                if is_cosmetic(piece):
+                if piece.is_cosmetic:
                     cosmetic.append(piece)
                 else:
                     pieces.append(piece)
+        if len(pieces) > _MOST_PIECES:
+            changes = dict.fromkeys(piece.change for piece in pieces)
+            self.parts = [Part([Piece(change)]) for change in changes]
+            return
         self.parts = _join_pieces(pieces)
         for part in self.parts:
             part.users = _users_of(part, self.parts)
@@ -234,6 +239,8 @@ def _shares_name(piece: Piece, other: Piece) -> bool:
 def _users_of(part: Part, others: Iterable[Part]) -> list[Part]:
     """Return the parts that use what an import, a helper or a constant provides."""
     names = _provided_names(part)
+    if not names:
+        return []
     users = []
     for other in others:
         if other is part or names.isdisjoint(other.new_words | other.old_words):

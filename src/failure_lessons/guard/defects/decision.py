@@ -15,24 +15,35 @@ that a test needs brings the defect back, and to undo only those that no test ne
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 
+from failure_lessons.git.process import decode
 from failure_lessons.fixes.patches import read_parts
 from failure_lessons.guard.defects.candidates import DefectPatch, ReturnedDefect
 from failure_lessons.guard.defects.needed_parts import ProvenParts
 from failure_lessons.guard.defects.other_edits import DECISION_TOKENS
 from failure_lessons.guard.defects.similarity import (
+    ANY_VARIABLE,
     StatementDiff,
+    without,
     body_of,
     count_shapes,
     count_tokens,
     shapes_in,
 )
 from failure_lessons.guard.defects.sites import FixSite, find_sites, rebuild_files
-from failure_lessons.guard.difference import Difference
+from failure_lessons.guard.difference import Difference, RoutineEdit
 from failure_lessons.languages.statements import Routine, Tokens
+
+_WORD = re.compile(r"\w+", re.ASCII)
+_NAME = re.compile(r"(?!\d)[\w$#]+")
+#: Nearly every routine has one of these, and none is called so. A signature's name reads `_`.
+_KEYWORDS = frozenset({"if", "else", "return", ANY_VARIABLE})
+#: Each of these is a keyword at the start of a signature, and may be a name in another language.
+_DEFINING_WORDS = frozenset({"def", "func", "fn", "function"})
 
 
 def find_returned_defect(
@@ -175,7 +186,7 @@ def _undone_sites(
     for site in all_sites:
         bug_shapes += _shape_diff(site.broken, site.fixed).removed
 
-    for old, new in difference.routine_edits():
+    for old, new in _edits_that_may_take_over(difference, undone):
         if new is None or (new.path, new.name) in reverted_names:
             continue
         edit = _shape_diff(old, new)
@@ -183,6 +194,38 @@ def _undone_sites(
         edit = StatementDiff(added=edit.added - bug_shapes, removed=edit.removed)
         undone = [site for site in undone if not _takes_over(new, edit, site)]
     return undone
+
+
+def _edits_that_may_take_over(
+    difference: Difference, sites: Sequence[FixSite]
+) -> Iterator[RoutineEdit]:
+    """Yield the edits in the files whose words allow it. Thousands of others are not parsed."""
+    for change in difference.preloading(difference.source_changes):
+        text = decode(difference.after.read(change.path) or b"")
+        words = set(_WORD.findall(text))
+        if any(_has_words_to_take_over(words, site) for site in sites):
+            yield from difference.routine_edits_in(change)
+
+
+def _has_words_to_take_over(words: Set[str], site: FixSite) -> bool:
+    """Return False only if `_takes_over` cannot hold for any routine of a file with these words."""
+
+    def may_have(token: str) -> bool:
+        is_plain_name = token.isascii() and token.isidentifier() and token != ANY_VARIABLE
+        return token in words or not is_plain_name
+
+    fix_shapes = count_shapes(site.reversal.core.added, site.reversal.variables)
+    absent = [shape for shape in fix_shapes if not all(map(may_have, shape))]
+    possible = without(fix_shapes, absent)
+    if fix_shapes and 2 * count_tokens(possible).total() >= count_tokens(fix_shapes).total():
+        return True
+    if site.latest.short_name and may_have(site.latest.short_name):
+        return True
+    callees = site.latest.words - _KEYWORDS
+    for statement in site.latest.body.statements:
+        if statement.declares:
+            callees -= _DEFINING_WORDS.intersection(statement.tokens[:2])
+    return any(may_have(token) for token in callees if _NAME.fullmatch(token))
 
 
 def _takes_over(routine: Routine, edit: StatementDiff, site: FixSite) -> bool:

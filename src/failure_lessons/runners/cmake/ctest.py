@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from failure_lessons import limits
 from failure_lessons.processes import ProcessResult
 from failure_lessons.runners.cmake.build import Build, BuildError
 from failure_lessons.runners.contract import Job
@@ -60,6 +61,9 @@ def run_tests(job: Job, build: Build, tests: Sequence[CTestTest]) -> list[Report
         return [ReportedCase(test.name, "", "", (), hang) for test in tests]
     if not report.is_file():
         raise BuildError(Failure("", "CTest wrote no report. It needs CMake 3.21", "", Stage.BUILD))
+    if not limits.OUTPUT.allows(size := report.stat().st_size):
+        message = f"CTest's report is {limits.OUTPUT.too_large(size)}"
+        raise BuildError(Failure("", message, "", Stage.BUILD))
 
     names = {test.name for test in tests}
     cases = []

@@ -11,6 +11,7 @@ from typing import Any
 from failure_lessons.runners.contract import Job
 from failure_lessons.runners.general.cases import BadReportError, ReportedCase
 from failure_lessons.runners.general.junit import parse_report
+from failure_lessons.runners.general.reports import read_report_file
 from failure_lessons.runners.javascript.runner import JavaScriptRunner, NodeCommand
 from failure_lessons.runners.javascript.scripts import ScriptCommand
 from failure_lessons.runners.javascript.selection import FileSelection
@@ -61,7 +62,7 @@ class BunRunner(JavaScriptRunner):
         """Return the events that the JUnit report stands for; none if there is no whole report."""
         events = []
         with suppress(FileNotFoundError, BadReportError):
-            events = [*_events_of(parse_report(_junit_file(job).read_bytes()), job, output)]
+            events = [*_events_of(parse_report(read_report_file(_junit_file(job))), job, output)]
         _junit_file(job).unlink(missing_ok=True)
         # Bun 1.3 writes no report on a file that does not load.
         if not events and (errors := _printed_errors(output.partition(_UNHANDLED)[2], "load")):
