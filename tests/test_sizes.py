@@ -86,6 +86,37 @@ def test_guard_finds_the_same_beside_many_other_files(learned):
         learned.git("reset", "-q", "--hard")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"stats.py": BUGGY},
+        {"lib/berths.py": "SLOTS = 3\n"},
+        {"lib/tides/high.py": "HOUR = 7\n"},
+        {"docs/ferry.txt": "Late.\n"},
+        {TESTS: "def test_other():\n    pass\n"},
+    ],
+    ids=str,
+)
+def test_guard_finds_the_same_when_it_loads_every_lesson(learned, change):
+    lessons = [
+        stories.written("By bare name", Related_code="- `berths.py`"),
+        stories.written("By folder", Related_code="- `lib/tides/`"),
+        stories.written("By glob", "- **Applies to:** docs/*.txt", Related_code="None."),
+        stories.written("By test name", Related_code="None.", Related_tests="- `test_two`"),
+    ]
+    files = dict.fromkeys(["lib/berths.py", "lib/tides/high.py", "docs/ferry.txt"], "A = 1\n")
+    learned.commit("Write more", files | {"Failure-lessons/harbour.md": stories.page(*lessons)})
+
+    def judged(files):
+        learned.write(files)
+        learned.git("add", "--all")
+        return learned.lessons("guard", "--json", code=None).json["findings"]
+
+    first = judged(change)
+    assert first and judged(change) == first
+    assert judged({"Failure-lessons/notes.txt": "Any change here loads them all."}) == first
+
+
 def test_an_agent_hears_once_of_a_file_that_is_too_large_to_judge(learned):
     def said(path):
         call = {"session_id": "s", "cwd": str(learned.path), "tool_name": "Write"}

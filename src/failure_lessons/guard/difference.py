@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from failure_lessons.git import history
 from failure_lessons.git.files import StoredFiles, TreeEntry, blob_sizes
 from failure_lessons.git.history import FileChange
 from failure_lessons.git.process import Git, literal
+from failure_lessons.guard.lesson_index import LessonIndex
 from failure_lessons.guard.patch_index import PatchIndex
 from failure_lessons.languages import may_have_inline_tests, read_routines
 from failure_lessons.languages.file_kinds import FileKind, is_code, looks_like_test
@@ -74,7 +75,9 @@ class Difference:
         self.resolver = Resolver(project, self.before)
         self.lessons_before = LessonStore(project, self.before)
         self.lessons_after = self.lessons_before
-        if any(map(self.is_in_lessons, self.paths)):
+        #: Whether the change touches the directory of lessons.
+        self.changes_lessons = any(map(self.is_in_lessons, self.paths))
+        if self.changes_lessons:
             self.lessons_after = LessonStore(project, self.after)
 
         #: The size of each edited file, on the side where it is larger.
@@ -85,6 +88,15 @@ class Difference:
     def patches(self) -> PatchIndex:
         """The defect patches as they were before the change."""
         return PatchIndex.of_stored(self.project, self.before)
+
+    @cached_property
+    def lesson_index(self) -> LessonIndex:
+        """The lessons as they were before the change."""
+        return LessonIndex.of_commit(self.project, self.before)
+
+    def store_of(self, pages: Collection[str]) -> LessonStore:
+        """Return a store of a few pages as they are after the change, which reads no other."""
+        return LessonStore(self.project, self.after, sorted(pages))
 
     @cached_property
     def source_changes(self) -> list[FileChange]:
@@ -142,8 +154,9 @@ class Difference:
 
     @cached_property
     def _linked_paths(self) -> set[str]:
+        """Every changed file that a lesson links, and some others."""
         paths = set()
-        for lesson in self.lessons_before.lessons:
+        for lesson in self.lesson_index.linking(self.paths):
             paths |= self.paths_linked_by(lesson)
         return paths
 

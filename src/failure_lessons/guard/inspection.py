@@ -16,6 +16,7 @@ from failure_lessons.guard.defects.whole_files import reverted_files
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange, lessons_in_force
 from failure_lessons.guard.linked_tests import TEST_CHANGED, TEST_DELETED, TEST_SKIPPED, LinkedTests
+from failure_lessons.guard.patch_index import patches_under
 from failure_lessons.guard.related_code import Closeness, RelatedCode
 from failure_lessons.progress import report_each
 from failure_lessons.redact import redact
@@ -66,7 +67,8 @@ def inspect_change(difference: Difference, *, is_push: bool = False) -> Inspecti
     related_code = RelatedCode(difference)
     candidates = CandidatePatches(difference, related_code)
 
-    lessons = list(lessons_in_force(difference))
+    of_changed_files = patches_under(difference.patches.by_named_file, difference.paths)
+    lessons = lessons_in_force(difference, [*candidates.paths, *of_changed_files])
     broken_rules = BrokenRules(difference, lessons, is_push=is_push)
 
     reverted = reverted_files(difference)
@@ -102,9 +104,13 @@ def inspect_change(difference: Difference, *, is_push: bool = False) -> Inspecti
 
 def _unreadable_pages(difference: Difference) -> list[Finding]:
     """Return a finding for each page whose lessons cannot be read after the change."""
-    store = difference.lessons_after
+    if difference.changes_lessons:
+        problems = difference.lessons_after.problems
+    else:
+        problems = difference.lesson_index.problems
+    store = difference.store_of(problems)
     findings: list[Finding] = []
-    for path, problem in store.problems.items():
+    for path, problem in problems.items():
         message = f"cannot be read, so its lessons were not used: {problem.why}"
         findings += apply_severities(store, [Finding(path, problem.line, "unreadable", message)])
     return findings
@@ -140,7 +146,7 @@ def _large_files(
         if limit:
             message = f"this file is {limit.too_large(size)}, so it was not judged. {step}"
             findings.append(Finding(change.path, 1, TOO_LARGE, message))
-    return list(apply_severities(difference.lessons_after, findings))
+    return list(apply_severities(difference.store_of([]), findings))
 
 
 def _reverted_file(change: LessonChange, reverted: Mapping[str, str]) -> ReturnedDefect | None:

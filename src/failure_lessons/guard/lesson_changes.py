@@ -5,7 +5,7 @@ Both versions count. Otherwise a revert, which deletes a lesson along with its f
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from failure_lessons.guard.difference import Difference
@@ -38,8 +38,20 @@ class LessonChange:
         return list(by_patch.values())
 
 
-def lessons_in_force(difference: Difference) -> Iterator[LessonChange]:
-    """Yield every lesson whose latest version is not superseded, quarantined or expired."""
+def lessons_in_force(difference: Difference, patches: Iterable[str]) -> list[LessonChange]:
+    """Return the lessons that the change may concern, and those of some defect patches.
+
+    One whose latest version is superseded, quarantined or expired is left out.
+    """
+    if difference.changes_lessons:
+        return list(_all_lessons(difference))
+    index = difference.lesson_index
+    lessons = index.concerned_with(difference.project, difference.before, difference.paths, patches)
+    store = difference.store_of({lesson.path for lesson in lessons})
+    return [LessonChange(one, one, one, store, is_edited=False) for one in lessons if one.in_force]
+
+
+def _all_lessons(difference: Difference) -> Iterator[LessonChange]:
     old_lessons = _by_id(difference.lessons_before)
     new_lessons = _by_id(difference.lessons_after)
     for lesson_id, latest in (old_lessons | new_lessons).items():
@@ -60,8 +72,6 @@ def _by_id(store: LessonStore) -> dict[str, Lesson]:
 def _is_edited(difference: Difference, old: Lesson | None, new: Lesson | None) -> bool:
     if old is None or new is None:
         return True
-    if difference.lessons_after is difference.lessons_before:
-        return False
     if old.sections != new.sections or old.fields != new.fields:
         return True
     return any(fix.patch_path in difference.paths for fix in fixes_of(difference.project, new))

@@ -111,7 +111,9 @@ class LessonStore:
     @cached_property
     def paths(self) -> list[str]:
         """Every file in the directory of lessons, whether it is a page or not."""
-        return self._pages or self.files.under(self.project.directory)
+        if self._pages is not None:
+            return self._pages
+        return self.files.under(self.project.directory)
 
     def standard_path(self, name: str) -> str:
         """Return the path of the README, the index or the test map, in the case that it has."""

@@ -76,6 +76,11 @@ class CandidatePatches:
         for patch in _patches_in_changed_code(difference):
             self._stored.setdefault(patch.path, []).append(patch)
 
+    @property
+    def paths(self) -> Collection[str]:
+        """The paths of the stored patches that pass the first test."""
+        return self._stored.keys()
+
     def of_lesson(self, change: LessonChange) -> list[DefectPatch]:
         """Return those of one lesson's patches that pass the first test and may pass the second."""
         difference = self._difference

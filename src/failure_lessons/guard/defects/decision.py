@@ -20,19 +20,19 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 
-from failure_lessons.git.process import decode
 from failure_lessons.fixes.patches import read_parts
+from failure_lessons.git.process import decode
 from failure_lessons.guard.defects.candidates import DefectPatch, ReturnedDefect
 from failure_lessons.guard.defects.needed_parts import ProvenParts
 from failure_lessons.guard.defects.other_edits import DECISION_TOKENS
 from failure_lessons.guard.defects.similarity import (
     ANY_VARIABLE,
     StatementDiff,
-    without,
     body_of,
     count_shapes,
     count_tokens,
     shapes_in,
+    without,
 )
 from failure_lessons.guard.defects.sites import FixSite, find_sites, rebuild_files
 from failure_lessons.guard.difference import Difference, RoutineEdit
