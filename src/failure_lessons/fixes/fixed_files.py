@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from failure_lessons import limits
+from failure_lessons.fixes.file_patch import FilePatch, stripped_lines
 from failure_lessons.fixes.fix import Fix, recorded_fix
 from failure_lessons.fixes.hunks.edited_file import EditedFile
 from failure_lessons.fixes.hunks.parts import Guard
-from failure_lessons.fixes.patches import FilePatch, read_parts, read_patch, stripped_lines
+from failure_lessons.fixes.patches import read_parts, read_patch
 from failure_lessons.git import history
 from failure_lessons.git.files import Files, TreeEntry, read_blobs_to_parse
 from failure_lessons.git.process import Git

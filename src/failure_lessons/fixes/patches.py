@@ -1,14 +1,4 @@
-"""Read a defect patch, and apply it in memory.
-
-A defect patch leads from the fixed code to the broken code, so its ``-`` lines are the fix:
-
-     def mean(values):
-    -    if not values:
-    -        return 0
-         return sum(values) / len(values)
-
-Lines are compared without their trailing whitespace, so CRLF and LF files are read alike.
-"""
+"""Read a defect patch, with unidiff. `file_patch` has what it is read into."""
 
 from __future__ import annotations
 
@@ -16,7 +6,6 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
 
@@ -25,11 +14,10 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, Line, PatchedFile, PatchSet
 
 from failure_lessons.fixes.defect import Defect
+from failure_lessons.fixes.file_patch import CONTEXT, FilePatch, PatchBlock
 from failure_lessons.fixes.hunks.parts import RecordedPart
 from failure_lessons.git.process import decode
 
-#: How many lines git shows on each side of a change.
-_CONTEXT = 3
 #: It maps each byte to one character and back, so a file in any encoding comes through whole.
 _BYTES_AS_TEXT = "latin-1"
 _GIT_HEADER = re.compile(
@@ -37,90 +25,6 @@ _GIT_HEADER = re.compile(
     re.MULTILINE,
 )
 _INDEX_LINE = re.compile(r"index ([0-9a-f]+)\.\.")
-
-
-@dataclass(frozen=True)
-class PatchBlock:
-    """One run of changed lines, with the lines around it in the fixed file."""
-
-    #: Where it starts in the fixed file, counted from 0.
-    start: int
-    above: tuple[bytes, ...]
-    fixed: tuple[bytes, ...]
-    broken: tuple[bytes, ...]
-    below: tuple[bytes, ...]
-
-    def find_in(self, lines: list[bytes]) -> int | None:
-        """Return where the block starts in a file that may have changed since, if it is there."""
-        if not (self.above or self.fixed or self.below):
-            return self.start
-        whole = [*self.above, *self.fixed, *self.below]
-        first = self.start - len(self.above)
-        if first >= 0 and lines[first : first + len(whole)] == whole:
-            return self.start
-        if places := self._places(lines, _CONTEXT):
-            return min(places, key=lambda place: abs(place - self.start))
-        # With less than its whole context, a block must fit in one place only.
-        for context in reversed(range(_CONTEXT)):
-            places = self._places(lines, context)
-            if len(places) == 1:
-                return places[0]
-        return None
-
-    def _places(self, lines: list[bytes], context: int) -> list[int]:
-        """Return each place where the block fits, with so many lines of context on each side."""
-        above = self.above[max(len(self.above) - context, 0) :]
-        wanted = [*above, *self.fixed, *self.below[:context]]
-        if not wanted:
-            return []
-        places = []
-        number = -1
-        with suppress(ValueError):  # no further line is like the first
-            while True:
-                number = lines.index(wanted[0], number + 1)
-                if lines[number : number + len(wanted)] == wanted:
-                    places.append(number + len(above))
-        return places
-
-
-@dataclass(frozen=True)
-class FilePatch:
-    """What a defect patch does to one text file."""
-
-    path: str
-    #: The fixed file's blob, if the patch names it.
-    blob: str | None
-    blocks: tuple[PatchBlock, ...]
-
-    @property
-    def lines(self) -> list[bytes]:
-        """The lines that the patch removes or adds."""
-        lines: list[bytes] = []
-        for block in self.blocks:
-            lines += block.fixed + block.broken
-        return lines
-
-    @property
-    def creates_file(self) -> bool:
-        """Whether the patch starts from nothing, as it does when the fix deleted the file."""
-        for block in self.blocks:
-            if block.start or block.above or block.fixed or block.below:
-                return False
-        return True
-
-    def applied_to(self, fixed: bytes) -> bytes | None:
-        """Return the broken file, or None if the patch does not fit."""
-        lines = stripped_lines(fixed)
-        placed = []
-        for block in self.blocks:
-            start = block.find_in(lines)
-            if start is None:
-                return None
-            placed.append((start, block))
-        # Work upwards, so that no edit moves the lines of the next.
-        for start, block in sorted(placed, key=lambda pair: pair[0], reverse=True):
-            lines[start : start + len(block.fixed)] = block.broken
-        return b"\n".join(lines)
 
 
 def read_patch(data: bytes) -> list[FilePatch]:
@@ -154,13 +58,8 @@ def parse_patch(patch: bytes) -> list[PatchedFile]:
     # unidiff stumbles over some file names in git's own header. The `---` and `+++` lines suffice.
     text = _GIT_HEADER.sub(b"", patch).decode(_BYTES_AS_TEXT)
     # An editor may have cut blank context off the end. Blank lines that are left over do no harm.
-    text += "\n" * _CONTEXT
+    text += "\n" * CONTEXT
     return [file for file in PatchSet(text) if len(file) > 0]
-
-
-def stripped_lines(content: bytes) -> list[bytes]:
-    """Return a file's lines as they are compared with a patch."""
-    return [line.rstrip() for line in content.split(b"\n")]
 
 
 def _path_of(file: PatchedFile) -> str:
@@ -204,10 +103,10 @@ def _split_into_blocks(hunk: Hunk) -> Iterator[PatchBlock]:
         if not is_context:
             yield PatchBlock(
                 start=hunk_start + start,
-                above=fixed_side[max(start - _CONTEXT, 0) : start],
+                above=fixed_side[max(start - CONTEXT, 0) : start],
                 fixed=fixed_side[start:end],
                 broken=added,
-                below=fixed_side[end : end + _CONTEXT],
+                below=fixed_side[end : end + CONTEXT],
             )
         start = end
 

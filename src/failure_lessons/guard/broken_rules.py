@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 from failure_lessons import limits
-from failure_lessons.detectors.violations import ReadOldFiles, Violation, find_violations
 from failure_lessons.git import history
 from failure_lessons.git.files import SUBMODULE, SYMLINK, TreeEntry, read_blobs
 from failure_lessons.git.history import FileChange
@@ -18,7 +18,10 @@ from failure_lessons.markdown.inline import code
 from failure_lessons.store.lesson import Detector, Lesson
 from failure_lessons.store.pages.detectors import on_one_line
 from failure_lessons.syntax.grammars import grammar_of
-from failure_lessons.syntax.tree import SourceFile
+
+if TYPE_CHECKING:
+    from failure_lessons.detectors.violations import ReadOldFiles, Violation
+    from failure_lessons.syntax.tree import SourceFile
 
 
 class BrokenRules:
@@ -41,6 +44,8 @@ class BrokenRules:
             return []
         if change.new is None and self._was_merged(lesson):
             return []
+        from failure_lessons.detectors.violations import find_violations
+
         store = self._difference.lessons_before
         if lesson is change.new:
             store = self._difference.lessons_after
@@ -118,6 +123,8 @@ class BrokenRules:
         return readable
 
     def _read(self, entries: dict[str, TreeEntry | None]) -> list[SourceFile]:
+        from failure_lessons.syntax.tree import SourceFile
+
         oids = {}
         for path, entry in entries.items():
             if entry and entry.mode not in (SUBMODULE, SYMLINK):

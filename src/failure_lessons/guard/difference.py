@@ -87,7 +87,7 @@ class Difference:
     @cached_property
     def patches(self) -> PatchIndex:
         """The defect patches as they were before the change."""
-        return PatchIndex.of_stored(self.project, self.before)
+        return PatchIndex.of_commit(self.project, self.before)
 
     @cached_property
     def lesson_index(self) -> LessonIndex:

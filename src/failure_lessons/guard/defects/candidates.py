@@ -14,45 +14,24 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
 
 from failure_lessons import limits
 from failure_lessons.git import diffs
-from failure_lessons.git.files import StoredFiles
 from failure_lessons.git.history import FileChange
 from failure_lessons.git.process import encode
 from failure_lessons.guard.defects.similarity import body_of, count_neighbours, statements_in
 from failure_lessons.guard.difference import Difference
 from failure_lessons.guard.lesson_changes import LessonChange
-from failure_lessons.guard.patch_index import patches_under, words_of
+from failure_lessons.guard.patch_index import DefectPatch, patches_under, read_patches, words_of
 from failure_lessons.guard.related_code import RelatedCode
 from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.statements import is_text
 from failure_lessons.store.defects import LinkedFix
 from failure_lessons.store.lesson import Lesson
 
-if TYPE_CHECKING:
-    from failure_lessons.fixes.patches import FilePatch
-
 #: The words of a line or of a statement, in any order.
 _Words = frozenset[bytes]
 _NO_WORDS: _Words = frozenset()
-
-
-@dataclass(frozen=True)
-class DefectPatch:
-    """A patch that leads from a fix back to its bug."""
-
-    #: Where it is stored, or would be.
-    path: str
-    files: Sequence[FilePatch]
-    #: The defect file, if it is stored.
-    content: bytes = b""
-
-    @property
-    def file_paths(self) -> list[str]:
-        """The files that it changes."""
-        return [file.path for file in self.files]
 
 
 @dataclass(frozen=True)
@@ -154,17 +133,17 @@ def _patches_in_changed_code(difference: Difference) -> list[DefectPatch]:
     """Return the patches that pass the first test: as they were, and as the change writes them."""
     index = difference.patches
     in_edited_files = patches_under(index.by_file, difference.paths)
-    found = _read_patches(difference.before, in_edited_files)
+    found = index.load(in_edited_files)
 
     folder = f"{difference.project.directory}/defects/"
     written = [path for path in difference.new_paths if path.startswith(folder)]
     elsewhere = []
-    for patch in _read_patches(difference.after, written):
+    for patch in read_patches(difference.after, written):
         if difference.paths.isdisjoint(patch.file_paths):
             elsewhere.append(patch)
         else:
             found.append(patch)
-    others = patches_under(index.by_file, index.by_file) - in_edited_files
+    others = index.pickled.keys() - in_edited_files
     return found + _moved_patches(difference, others, elsewhere)
 
 
@@ -175,28 +154,18 @@ def _moved_patches(
     edited = [change for change in difference.source_changes if change.old]
     if not edited or not (stored or written):
         return []
+    index = difference.patches
     # Either question can rule a patch out, so the one that takes less reading is asked first.
     if limits.CODE.allows(sum(difference.sizes[change] for change in edited)):
         lines = _changed_lines(difference, edited)
-        sharing = stored & patches_under(difference.patches.by_line, lines)
-        unfit = _unfit(difference, [*_read_patches(difference.before, sharing), *written])
+        sharing = stored & patches_under(index.by_line, lines)
+        unfit = _unfit(difference, [*index.load(sharing), *written])
     else:
-        unfit = _unfit(difference, [*_read_patches(difference.before, stored), *written])
+        unfit = _unfit(difference, [*index.load(stored), *written])
         if not unfit:
             return []
         lines = _changed_lines(difference, edited)
     return [patch for patch in unfit if _shares_a_line(patch, lines)]
-
-
-def _read_patches(files: StoredFiles, paths: Collection[str]) -> list[DefectPatch]:
-    if not paths:
-        return []
-    from failure_lessons.fixes.patches import read_patch  # slow to import
-
-    patches = []
-    for path, content in files.read_within(limits.DOCUMENT, sorted(paths)).items():
-        patches.append(DefectPatch(path, read_patch(content), content))
-    return patches
 
 
 def _shares_a_line(patch: DefectPatch, lines: Set[bytes]) -> bool:

@@ -20,9 +20,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 
-from failure_lessons.fixes.patches import read_parts
 from failure_lessons.git.process import decode
-from failure_lessons.guard.defects.candidates import DefectPatch, ReturnedDefect
+from failure_lessons.guard.defects.candidates import ReturnedDefect
 from failure_lessons.guard.defects.needed_parts import ProvenParts
 from failure_lessons.guard.defects.other_edits import DECISION_TOKENS
 from failure_lessons.guard.defects.similarity import (
@@ -36,6 +35,7 @@ from failure_lessons.guard.defects.similarity import (
 )
 from failure_lessons.guard.defects.sites import FixSite, find_sites, rebuild_files
 from failure_lessons.guard.difference import Difference, RoutineEdit
+from failure_lessons.guard.patch_index import DefectPatch
 from failure_lessons.languages.statements import Routine, Tokens
 
 _WORD = re.compile(r"\w+", re.ASCII)
@@ -55,7 +55,7 @@ def find_returned_defect(
     """
     files = rebuild_files(difference, patch)
     all_sites = find_sites(difference, files)
-    parts = ProvenParts(files, read_parts(patch.content))
+    parts = ProvenParts(files, patch.parts)
     for needed in parts.needed():
         sites = _sites_to_judge(difference, find_sites(difference, needed))
         if sites and _undone_sites(difference, sites, all_sites) == sites:

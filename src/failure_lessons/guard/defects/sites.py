@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from failure_lessons.fixes.patches import FilePatch, stripped_lines
+from failure_lessons.fixes.file_patch import FilePatch, stripped_lines
 from failure_lessons.git.files import read_blobs_to_parse
 from failure_lessons.git.process import encode, literal
-from failure_lessons.guard.defects.candidates import DefectPatch
 from failure_lessons.guard.defects.reversal import Reversal
 from failure_lessons.guard.defects.similarity import body_of, most_similar
 from failure_lessons.guard.difference import Difference, RoutineEdit
+from failure_lessons.guard.patch_index import DefectPatch
 from failure_lessons.languages import read_routines
 from failure_lessons.languages.statements import Routine, Routines, limit_passed_by
 

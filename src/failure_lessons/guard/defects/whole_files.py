@@ -5,12 +5,10 @@ A patch records the hash that each of its files has with the bug, so an exact re
 
 from __future__ import annotations
 
-from failure_lessons import limits
 from failure_lessons.git.history import FileChange
 from failure_lessons.guard.difference import Difference
-from failure_lessons.guard.patch_index import patches_under
+from failure_lessons.guard.patch_index import DefectPatch, patches_under
 from failure_lessons.languages.statements import is_text
-from failure_lessons.store.defects import hashes_with_defect
 
 
 def reverted_files(difference: Difference) -> dict[str, str]:
@@ -21,14 +19,13 @@ def reverted_files(difference: Difference) -> dict[str, str]:
     patches = patches_under(index, (change.old_path for change in changes))
 
     found = {}
-    for patch_path, patch in difference.before.read_within(limits.DOCUMENT, patches).items():
-        hashes = hashes_with_defect(patch)
-        reverted = {path for path, oid in hashes.items() if _has_hash(difference, path, oid)}
+    for patch in difference.patches.load(patches):
+        reverted = {path for path, oid in patch.hashes.items() if _has_hash(difference, path, oid)}
         for change in changes:
             if change.path not in reverted:
                 continue
-            if reverted == hashes.keys() or _is_needed(patch, change.path):
-                found[patch_path] = change.path
+            if reverted == patch.hashes.keys() or _is_needed(patch, change.path):
+                found[patch.path] = change.path
     return found
 
 
@@ -44,9 +41,8 @@ def _has_hash(difference: Difference, path: str, oid: str) -> bool:
     return entry.oid.startswith(oid)
 
 
-def _is_needed(patch: bytes, path: str) -> bool:
+def _is_needed(patch: DefectPatch, path: str) -> bool:
     """Return whether a test was seen to fail with only this file of the fix reverted."""
     from failure_lessons.fixes.hunks.parts import Guard
-    from failure_lessons.fixes.patches import read_parts
 
-    return any(part.path == path and part.guard is Guard.GUARDED for part in read_parts(patch))
+    return any(part.path == path and part.guard is Guard.GUARDED for part in patch.parts)
