@@ -48,7 +48,7 @@ _LEADING_TAGS = re.compile(
 )
 _TRAILING_TICKET = re.compile(r"(?i)[ ,.]*\(?(?:(?:fixes|closes|for|issue|gh)[ -])?#\d+\)?\.?$")
 #: "Fix a crash on empty input" names the failure once this is gone.
-_LEADING_VERB = re.compile(r"(?i)^fix(?:e[sd])? (?:(?:for|an?|the) )*(?=\S+ )")
+_LEADING_VERB = re.compile(r"(?i)^fix(?:e[sd])? (?!(?:and|or|up|&) )(?:(?:for|an?|the) )*(?=\S+ )")
 #: Comparing patches takes four git calls for each commit, so a longer fix goes by its messages.
 _MAX_COMPARED_COMMITS = 30
 
