@@ -85,6 +85,7 @@ IN_A_FILE = {
     "unused-defect": {"Failure-lessons/defects/gone.patch": "diff --git a/x b/x\n"},
     "unreadable": {"Failure-lessons/odd.md": b"\0\1\2"},
     "not-a-lesson": {"Failure-lessons/odd.md": "# Deploys\n\nPurge the cache on each release.\n"},
+    "too-large": {"stats.py": "ROWS = 1\n" * 300_000},
     "empty-file": {"Failure-lessons/odd.md": "# Nothing\n"},
     "index-stale": {
         "Failure-lessons/more.md": page(written("Tides", Prevention_rule="Fetch tides."))

@@ -27,18 +27,23 @@ def missing_code(store: LessonStore) -> Iterator[Finding]:
     resolver = Resolver(store.project, store.files)
     linked = store.page_files.cached_for_all("linked-code", partial(_linked_code, store))
     problems = resolver.code_problems(linked)
-    if not any(problems.values()):
+    if not problems:
         return
     for lesson in _current_lessons(store):
         for reference in lesson.code:
-            problem = problems[reference]
-            if not problem:
+            found = problems.get(reference)
+            if found is None:
                 continue
-            if resolver.path(reference.path):
-                code, subject = "missing-symbol", str(reference)
+            message, subject = found.problem, str(reference)
+            if found.too_large:
+                code = "too-large"
+                step = "link the file without a name"
+                message = f"{found.too_large}, so `{reference.name}` was not looked for; {step}"
+            elif resolver.path(reference.path):
+                code = "missing-symbol"
             else:
                 code, subject = "missing-code", reference.path
-            finding = Finding.on(lesson, reference.line, code, problem, subject)
+            finding = Finding.on(lesson, reference.line, code, message, subject)
             yield _warning_if_quarantined(finding, lesson)
 
 
@@ -47,12 +52,13 @@ def missing_tests(store: LessonStore) -> Iterator[Finding]:
     resolver = Resolver(store.project, store.files)
     linked = store.page_files.cached_for_all("linked-tests", partial(_linked_tests, store))
     problems = resolver.test_problems(linked)
-    if not any(problems.values()):
+    if not problems:
         return
     for lesson in _current_lessons(store):
         for test in lesson.tests:
-            if problem := problems[test]:
-                message = f"{problem}; if it was renamed, stage that and run `lessons check --fix`"
+            if found := problems.get(test):
+                step = "if it was renamed, stage that and run `lessons check --fix`"
+                message = f"{found.problem}; {step}"
                 finding = Finding.on(lesson, test.line, "missing-test", message, str(test))
                 yield _warning_if_quarantined(finding, lesson)
 

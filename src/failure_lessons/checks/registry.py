@@ -68,7 +68,7 @@ CHECKS_OF_ALL_PAGES: CheckTable = {
 #: These may read any file, the settings or the date. They run every time.
 UNCACHED_CHECKS: CheckTable = {
     "leaks.in_other_files": {"secret": ERROR, "private": ERROR},
-    "links.missing_code": {"missing-code": ERROR, "missing-symbol": WARNING},
+    "links.missing_code": {"missing-code": ERROR, "missing-symbol": WARNING, "too-large": WARNING},
     "links.missing_tests": {"missing-test": ERROR},
     "links.dead_links": {"dead-link": ERROR, "dead-anchor": WARNING},
     "links.unused_patches": {"unused-defect": WARNING},

@@ -17,6 +17,7 @@ from failure_lessons.cache import Cache
 from failure_lessons.git.files import Files
 from failure_lessons.languages import is_supported, may_have_inline_tests, read_outline
 from failure_lessons.languages.outline import TITLE_SEPARATOR, Outline
+from failure_lessons.languages.statements import limit_passed_by
 from failure_lessons.languages.successors import last_title
 from failure_lessons.names import closest
 from failure_lessons.store.by_content import cached_by_content
@@ -42,6 +43,8 @@ class Resolution:
     ids: tuple[str, ...] = ()
     #: What is wrong, as a phrase.
     problem: str = ""
+    #: Why the name was taken on trust, as a phrase, if its file is too large to parse.
+    too_large: str = ""
 
 
 class Resolver:
@@ -69,12 +72,15 @@ class Resolver:
         path = self.path(reference.path)
         if path is None:
             return self._no_such_file(reference.path)
+        too_large = ""
         if reference.name:
             outline = self._outline(path)
-            if outline and not outline.defines(reference.name):
+            if outline is None:
+                too_large = self._why_too_large(path)
+            elif not outline.defines(reference.name):
                 hint = _hint(reference.name, outline.symbols)
                 return Resolution(problem=f"{path} does not define `{reference.name}`{hint}")
-        return Resolution((str(Reference(path, reference.name)),))
+        return Resolution((str(Reference(path, reference.name)),), too_large=too_large)
 
     def test(self, reference: Reference) -> Resolution:
         """Find a test, a group of tests or a file of them."""
@@ -94,33 +100,38 @@ class Resolver:
             ids += self.test(reference).ids
         return ids
 
-    def code_problems(self, references: Iterable[Reference]) -> dict[Reference, str]:
-        """Return the `problem` that `code` gives for each reference, but much sooner."""
+    def code_problems(self, references: Iterable[Reference]) -> dict[Reference, Resolution]:
+        """Return what `code` gives for each reference that is wrong or in doubt, but sooner."""
         return self._problems("code-problems", references, self.code)
 
-    def test_problems(self, references: Iterable[Reference]) -> dict[Reference, str]:
-        """Return the `problem` that `test` gives for each reference, but much sooner."""
+    def test_problems(self, references: Iterable[Reference]) -> dict[Reference, Resolution]:
+        """Return what `test` gives for each reference that is wrong, but sooner."""
         return self._problems("test-problems", references, self.test)
 
     def _problems(
         self, kind: str, references: Iterable[Reference], find: Callable[[Reference], Resolution]
-    ) -> dict[Reference, str]:
+    ) -> dict[Reference, Resolution]:
         """Look up a name in a known file again only if that file has changed."""
+
+        def problem_with(path: str, name: str | None) -> Resolution | None:
+            found = find(Reference(path, name))
+            if found.problem or found.too_large:
+                return found
+            return None
+
         problems = {}
         questions = {}
-        for reference in set(references):
+        for reference in references:
             if reference.name and reference.path and (path := self.path(reference.path)):
                 questions[reference] = (path, reference.name)
-            else:
-                problems[reference] = find(reference).problem
-
-        def problem_with(path: str, name: str) -> str:
-            return find(Reference(path, name)).problem
+            elif problem := problem_with(reference.path, reference.name):
+                problems[reference] = problem
 
         distinct = sorted(set(questions.values()))  # by file, so that each is parsed once
         answers = cached_by_content(self._project, kind, self._files, distinct, problem_with)
         for reference, question in questions.items():
-            problems[reference] = answers[question]
+            if problem := answers[question]:
+                problems[reference] = problem
         return problems
 
     def _find_path(self, written: str) -> str | None:
@@ -206,6 +217,15 @@ class Resolver:
             return None
         cache = Cache.of(self._project.repo)
         return cache.get("outline", path, [source], lambda: read_outline(path, source))
+
+    def _why_too_large(self, path: str) -> str:
+        """Return the phrase for code that a limit keeps from being parsed, or else nothing."""
+        if not is_supported(path):
+            return ""
+        limit = limit_passed_by(self._files.read_to_parse(path) or b"")
+        if limit is None:
+            return ""
+        return f"{path} is {limit.too_large(self._files.sizes([path])[path])}"
 
     @cached_property
     def _paths_by_name(self) -> dict[str, list[str]]:
