@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from failure_lessons import limits
 from failure_lessons.fixes.defect import Defect
 from failure_lessons.fixes.reverts import TreePair
 from failure_lessons.git import diffs
+from failure_lessons.languages.statements import is_text, limit_passed_by
 from failure_lessons.proof.attempts import run_attempt
 from failure_lessons.proof.result import Result
 from failure_lessons.proof.runner import TestRunner
@@ -25,11 +25,17 @@ def defect_without_large_files(runner: TestRunner, result: Result) -> Defect | N
     if result.verdict is not Verdict.PROVEN or not (defect and whole and result.method):
         return defect
     large = set(diffs.paths_only_named(trees.git, whole.fixed, whole.broken, defect.patch))
-    for path, size in trees.files(whole.fixed).sizes(result.files).items():
-        if not limits.CODE.allows(size):
+    not_text = set()
+    for path in result.files:
+        content = trees.files(whole.fixed).read_to_parse(path) or b""
+        if limit_passed_by(content):
             large.add(path)
-    if not large:
+        elif not is_text(content):
+            not_text.add(path)
+    if not large.difference(result.needed_files):
         return defect
+    # Small binary files are not worth a run of their own, but may as well go in this one.
+    large = (large | not_text).difference(result.needed_files)
     as_fixed = {path: trees.files(whole.fixed).entries.get(path) for path in large}
     pair = TreePair(whole.fixed, trees.objects.edited(whole.broken, as_fixed))
     if pair.broken == pair.fixed:
