@@ -169,6 +169,13 @@ def test_input_past_its_limit_is_refused(learned, path, command, limit):
     assert f"too large (60 MB, over the limit of {limit} MB)" in learned.refuses(*command)
 
 
+def test_a_stored_patch_past_the_limit_is_named(learned):
+    learned.commit("Grow the patch", {PATCH: b"#" * 6 * MB})
+    too_large = "too large (6 MB, over the limit of 5 MB)"
+    assert too_large in learned.lessons("check", code=1).out
+    assert too_large in learned.verify()["detail"]
+
+
 def test_a_query_past_the_limit_is_refused(learned):
     assert "over the limit of 5 MB" in learned.refuses("recall", "-", stdin="a " * 3 * MB)
 

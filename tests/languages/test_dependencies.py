@@ -10,8 +10,8 @@ class FilesInMemory(dict):
     def paths(self):
         return list(self)
 
-    def read_all(self, paths):
-        return {path: self[path].encode() for path in paths}
+    def read_within(self, limit, paths):
+        return {path: self[path].encode() for path in paths if limit.allows(len(self[path]))}
 
 
 def others_affected(changed, files):
@@ -61,3 +61,8 @@ def test_nothing_can_be_told_about_a_file_that_tools_may_load(changed, files):
 def test_a_python_module_is_known_by_a_name_that_is_special_in_another_language(module):
     files = {"test_a.py": f"import {module}", "test_b.py": "copy(src, dst)"}
     assert "test_a.py" in others_affected(f"src/{module}.py", files)
+
+
+def test_code_that_is_too_large_to_read_may_use_any_file():
+    files = {"client.py": "#" * 3 * 2**20, "test_a.py": "import client", "test_b.py": "import shop"}
+    assert others_affected("shop.py", files) == ["client.py", "test_a.py", "test_b.py"]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from failure_lessons import limits
 from failure_lessons.authoring.changed_files import FixedFile
 from failure_lessons.store.lesson import Lesson, link_to
 from failure_lessons.store.lesson_store import LessonStore
@@ -117,7 +118,7 @@ def _similar_docs(
     query_words = words(query)
     name_patterns = _name_patterns(files)
     found = []
-    for path, data in store.files.read_all(_doc_paths(store)).items():
+    for path, data in store.files.read_within(limits.DOCUMENT, _doc_paths(store)).items():
         text = data[:_MAX_DOC_BYTES].decode("utf-8", "replace")
         shared_words = len(query_words & words(_title_of_doc(path, text)))
         name = _first_name_in(text, name_patterns)

@@ -53,7 +53,13 @@ def _may_leak(store: LessonStore, path: str, _asked: str) -> bool:
 
 
 def _leaks_in_files(files: Files, paths: Sequence[str], excuses: Files) -> Iterator[Finding]:
-    for path, data in files.read_all(paths).items():
+    for path, size in files.sizes(paths).items():
+        if path.endswith(".patch") and not limits.DOCUMENT.allows(size):
+            too_large = limits.DOCUMENT.too_large(size)
+            message = f"is {too_large}; replace it with `lessons link ID --fix REV`"
+            yield Finding(path, 1, "unreadable", message)
+            continue
+        data = files.read(path) or b""
         if path.endswith(".patch"):
             yield from _leaks_in_patch(path, data, excuses)
             continue
@@ -64,11 +70,6 @@ def _leaks_in_files(files: Files, paths: Sequence[str], excuses: Files) -> Itera
 
 
 def _leaks_in_patch(path: str, patch: bytes, excuses: Files) -> Iterator[Finding]:
-    if not limits.DOCUMENT.allows(len(patch)):
-        too_large = limits.DOCUMENT.too_large(len(patch))
-        message = f"is {too_large}; replace it with `lessons link ID --fix REV`"
-        yield Finding(path, 1, "unreadable", message)
-        return
     for leak in leaks_in_patch(patch, excuses):
         message = _MESSAGES[leak.code].format(leak.what) + "; delete this patch"
         yield Finding(path, leak.line, leak.code, message, subject=leak.what)

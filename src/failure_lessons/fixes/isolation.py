@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.git import history
-from failure_lessons.git.files import TreeEntry, read_blobs
+from failure_lessons.git.files import TreeEntry, read_blobs_to_parse
 from failure_lessons.git.history import FileChange
 from failure_lessons.matching import SequenceMatcher
 from failure_lessons.scratch.trees import ScratchTrees
@@ -88,8 +88,8 @@ def _without_changes(
 def _lines(trees: ScratchTrees, entry: TreeEntry | None) -> list[bytes]:
     if entry is None:
         return []
-    content = read_blobs(trees.git, [entry.oid]).get(entry.oid)
-    if content is None or b"\0" in content:  # a submodule or a binary file
+    content = read_blobs_to_parse(trees.git, [entry.oid]).get(entry.oid)
+    if content is None or b"\0" in content:  # a submodule, or a binary or huge file
         raise _OverlapError
     return content.splitlines(keepends=True)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from failure_lessons import limits
 from failure_lessons.git.history import Commit
 from failure_lessons.git.process import Git, decode, encode
 
@@ -82,8 +83,11 @@ def records_of(git: Git, commits: Sequence[Commit]) -> list[LogEntry]:
 def blame(git: Git, start: str, commit: str, path: str) -> list[str]:
     """Return the hash of the commit that wrote each line of a file, looking back to `start`.
 
-    The list is empty if the file is not in `commit`.
+    The list is empty if the file is not in `commit`, or is too large to be code.
     """
+    size = git.answer("cat-file", "-s", f"{commit}:{path}")
+    if size is None or not limits.CODE.allows(int(size)):
+        return []
     plain = ("--porcelain", "--no-textconv", "--no-ignore-revs-file")
     reply = git.call("blame", *plain, f"{start}..{commit}", "--", path)
     return _BLAMED_LINE.findall(decode(reply.stdout))

@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Protocol
 
+from failure_lessons import limits
 from failure_lessons.languages import is_supported, language_of
 from failure_lessons.languages.file_kinds import FileKind, FileKinds, is_auto_loaded, is_tooling
 
@@ -44,8 +45,8 @@ class ReadableFiles(Protocol):
     def paths(self) -> Collection[str]:
         """Return the path of every file."""
 
-    def read_all(self, paths: Iterable[str]) -> Mapping[str, bytes]:
-        """Return the content of each of these files."""
+    def read_within(self, limit: limits.Limit, paths: Iterable[str]) -> Mapping[str, bytes]:
+        """Return the content of each of these files that is within the limit."""
 
 
 def affected_by(
@@ -102,13 +103,15 @@ class _DependencyGraph:
         self._code_files = list(filter(is_supported, files.paths()))
         self._files_by_word: dict[bytes, set[str]] = defaultdict(set)
         self._files_by_quoted_word: dict[bytes, set[str]] = defaultdict(set)
-        self._dynamic_loaders: list[str] = []
-        for path, content in files.read_all(self._code_files).items():
+        contents = files.read_within(limits.CODE, self._code_files)
+        # Code that is too large to read may use any file.
+        self._dynamic_loaders = [path for path in self._code_files if path not in contents]
+        for path, content in contents.items():
             self._add_code(path, content)
 
         self._words_in_settings: set[bytes] = set()
         settings_files = list(filter(self._may_hold_settings, files.paths()))
-        for content in files.read_all(settings_files).values():
+        for content in files.read_within(limits.CODE, settings_files).values():
             if b"\0" not in content:
                 self._words_in_settings.update(_WORD.findall(content))
 

@@ -12,6 +12,7 @@ from failure_lessons.git.files import Files, StoredFiles
 from failure_lessons.git.process import decode
 from failure_lessons.languages import language_of, read_outline
 from failure_lessons.languages.logical_lines import read_code
+from failure_lessons.languages.statements import limit_passed_by
 from failure_lessons.links.renames import Renames
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.store.lesson import Reference
@@ -128,7 +129,10 @@ def _file_behind_import(files: Files, path: str, symbol: str) -> str | None:
         return None
     outermost = symbol.replace("::", ".").partition(".")[0]
     mentioned = set()
-    for line in read_code(path, decode(files.read(path) or b"")).lines:
+    source = files.read_to_parse(path) or b""
+    if limit_passed_by(source):
+        return None
+    for line in read_code(path, decode(source)).lines:
         if outermost in line.tokens and not _IMPORT_WORDS.isdisjoint(line.tokens):
             mentioned.update(re.findall(r"[\w-]+", line.text))
     homes = []
@@ -143,7 +147,7 @@ def _file_behind_import(files: Files, path: str, symbol: str) -> str | None:
 
 
 def _has_symbol(files: Files, path: str, symbol: str) -> bool:
-    outline = read_outline(path, files.read(path))
+    outline = read_outline(path, files.read_to_parse(path))
     if outline is None:
         return False
     ending = "." + symbol.replace("::", ".")

@@ -173,8 +173,9 @@ class Renames:
     def _new_tests(self) -> dict[str, TestCase]:
         """The tests that the change added, by their full ids."""
         files = []
-        for path in self._touched:
-            files.append((path, self._old_files.read(path), self._new_files.read(path)))
+        for path in filter(is_supported, self._touched):
+            old, new = self._old_files.read_to_parse(path), self._new_files.read_to_parse(path)
+            files.append((path, old, new))
         return successors.new_tests(files)
 
     def _new_path(self, old_path: str) -> str:
@@ -203,7 +204,7 @@ class Renames:
         """
         old_body = _body(self._old_files, old_path, symbol)
         same_name, same_last_name, same_body = [], [], []
-        for path in self._touched:
+        for path in filter(is_supported, self._touched):
             for name in _symbols(self._new_files, path) - _symbols(self._old_files, path):
                 if name == symbol:
                     same_name.append((path, name))
@@ -218,7 +219,7 @@ class Renames:
 
 
 def _symbols(files: Files, path: str) -> set[str]:
-    outline = read_outline(path, files.read(path))
+    outline = read_outline(path, files.read_to_parse(path))
     if outline is None:
         return set()
     return set(outline.symbols)

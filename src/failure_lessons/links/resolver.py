@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from failure_lessons import limits
 from failure_lessons.cache import Cache
 from failure_lessons.git.files import Files
 from failure_lessons.languages import is_supported, may_have_inline_tests, read_outline
@@ -245,7 +246,7 @@ class Resolver:
                 continue
             if self._project.kinds.of(path) is FileKind.TEST or may_have_inline_tests(path):
                 paths.append(path)
-        return self._files.read_all(paths)
+        return self._files.read_within(limits.CODE, paths)
 
 
 def _matching_ids(path: str, outline: Outline, name: str) -> list[str]:

@@ -132,7 +132,7 @@ class Forge:
 
     def _lines_in(self, path: str) -> dict[str, int]:
         if path not in self._lines:
-            source = self._files.read(path)
+            source = self._files.read_to_parse(path)
             (routines,) = read_routines((path, source))
             lines = {name: routine.line for name, routine in routines.items()}
             if outline := read_outline(path, source):

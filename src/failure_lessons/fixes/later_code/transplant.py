@@ -16,6 +16,7 @@ from functools import cache
 
 from unidiff.errors import UnidiffParseError
 
+from failure_lessons import limits
 from failure_lessons.fixes.later_code.carry_forward import (
     as_text,
     line_end,
@@ -293,7 +294,7 @@ class _TreeEditor:
             if is_changed and self._trees.project.kinds.of(path) is FileKind.SOURCE:
                 paths.append(path)
         words = {}
-        for path, source in files.read_all(paths).items():
+        for path, source in files.read_within(limits.CODE, paths).items():
             words[path] = set(_WORD.findall(decode(source)))
         return words
 

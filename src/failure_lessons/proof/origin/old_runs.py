@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from enum import Enum
 
+from failure_lessons import limits
 from failure_lessons.fixes import reverts
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.fixes.signature import Signature
@@ -118,7 +119,7 @@ class OldRuns:
         # they may fall back on the checkout's. To watch for that makes a run slower.
         watched = None
         if not all(map(self._trees.files(tree).exists, self._fixed_files)):
-            watched = self._fixed.read_all(self._fixed_files)
+            watched = self._fixed.read_within(limits.DOCUMENT, self._fixed_files)
         run = self._runner.run(tree, [self._test], timeout=seconds, watched=watched)
         self._durations.append(time.monotonic() - started)
         return self._outcome_of(run)
