@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from failure_lessons import limits
 from failure_lessons.checks import pages
 from failure_lessons.checks.baseline import new_findings
 from failure_lessons.checks.severity import apply_severities
@@ -73,7 +75,8 @@ def verify_fix(
             return Verification(_prove_fixes(trees, [fix], tests, options))
 
     split = split_range(project, find_fix(project, revision))
-    with open_trees(project) as trees:
+    with ThreadPoolExecutor(1) as meanwhile, open_trees(project) as trees:
+        uncommitted = meanwhile.submit(uncommitted_code, project)  # It looks at every file.
         fixes = [change.fix for change in split.fixes]
         proven = _prove_fixes(trees, fixes, tests, options)
     results = []
@@ -82,7 +85,7 @@ def verify_fix(
         if len(fixes) > 1 or split.left_out:
             name += f" {shown_subject(change.main)}"
         results.append(replace(verified, name=name, change=change))
-    return Verification(results, uncommitted_code(project), left_out=split.left_out)
+    return Verification(results, uncommitted.result(), left_out=split.left_out)
 
 
 def _prove_fixes(
@@ -150,7 +153,10 @@ def _prove_lessons(
     by_name: bool,
 ) -> list[Verified]:
     """Prove the fixes of all the lessons in one batch, then judge each lesson by its own."""
-    resolver = Resolver(store.project, runner.trees.files())
+    files = runner.trees.files()
+    # One call of git reads all the test files.
+    files.read_within(limits.CODE, {test.path for lesson in lessons for test in lesson.tests})
+    resolver = Resolver(store.project, files)
     cases_of_lessons = [_cases_of(resolver, store, lesson) for lesson in lessons]
     all_proofs = iter(_prove(runner, chain.from_iterable(cases_of_lessons), options))
 

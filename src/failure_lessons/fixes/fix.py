@@ -66,7 +66,6 @@ class Fix:
 def find_fix(project: Project, named: str | None) -> Fix:
     """Return the fix that a commit, a merge, a branch or a range names; by default, this branch."""
     git = project.repo.git
-    project.repo.require_head()
     if named is None:
         return _fix_on_this_branch(project)
 
@@ -77,6 +76,7 @@ def find_fix(project: Project, named: str | None) -> Fix:
             return _fix_of_commit(project, tip)
         return _fix_of_branch(project, named, tip) or _fix_of_commit(project, tip)
 
+    project.repo.require_head()
     if "+" in named and ".." not in named:
         return _picked_fix(project, named.split("+"))
 

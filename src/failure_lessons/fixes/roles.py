@@ -28,6 +28,7 @@ from failure_lessons.scratch.trees import ScratchTrees
 
 #: For each file that was taken away, whose code failed for want of it. None if no test failed.
 MissedBy = Mapping[str, Side | None]
+_NOTHING_ELSE = "the fix can only be here"
 
 
 class Role(StrEnum):
@@ -63,11 +64,31 @@ def sort_changes(
 ) -> tuple[FileRole, ...]:
     """Return the role of each file that a fix changed. `layout` is that of the fixed tree."""
     read_ahead(layout.trees, changes)
-    roles = []
+    roles = {}
+    loose_code = []
     for change in changes:
-        role = _role_by_content(layout.trees, change, changes)
-        roles.append(role or role_by_use(layout, change.path, missed_by))
-    return tuple(_with_sole_changes_as_program(layout, roles))
+        if role := _role_by_content(layout.trees, change, changes):
+            roles[change.path] = role
+        elif _is_source_outside_a_package(layout, change.path):
+            loose_code.append(change.path)
+        else:
+            roles[change.path] = role_by_use(layout, change.path, missed_by)
+    # To see who imports a file, all the code is searched. With no rival, the answer cannot matter.
+    rivals = paths_with(list(roles.values()), Role.PROGRAM, Role.UNSURE)
+    for path in loose_code:
+        if rivals or len(loose_code) > 1:
+            roles[path] = role_by_use(layout, path, missed_by)
+        else:
+            roles[path] = FileRole(path, Role.PROGRAM, _NOTHING_ELSE)
+    return tuple(_with_sole_changes_as_program(layout, [roles[each.path] for each in changes]))
+
+
+def _is_source_outside_a_package(layout: Layout, path: str) -> bool:
+    """Return whether a file is source code whose role neither a setting nor its place decides."""
+    if layout.trees.project.kinds.declared(path) or not is_code(path):
+        return False
+    is_source = layout.trees.kind_of(path, layout.tree) is FileKind.SOURCE
+    return is_source and not layout.is_shipped(path)
 
 
 def paths_with(roles: Sequence[FileRole], *wanted: Role) -> list[str]:
@@ -236,7 +257,7 @@ def _with_sole_changes_as_program(layout: Layout, roles: list[FileRole]) -> list
     result = []
     for file in roles:
         if file.path in sole:
-            result.append(FileRole(file.path, Role.PROGRAM, "the fix can only be here"))
+            result.append(FileRole(file.path, Role.PROGRAM, _NOTHING_ELSE))
         else:
             result.append(file)
     return result

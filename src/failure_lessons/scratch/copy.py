@@ -106,7 +106,7 @@ class ScratchCopy:
         if tree != last_tree or not self._is_whole:
             self._write_tracked_files(tree)
             self._copier.refresh(files)
-        self._snapshot.record()
+            self._snapshot.record()
         self.tree = tree
         # These are not in the snapshot, so each run gets new ones.
         shutil.copytree(self._git_dir, self.root / ".git")
