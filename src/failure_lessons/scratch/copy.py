@@ -104,7 +104,7 @@ class ScratchCopy:
         last_tree, self.tree = self.tree, None  # If this is cut short, the copy holds no tree.
         self._discard_changes(files)
         if tree != last_tree or not self._is_whole:
-            self._write_tracked_files(tree)
+            self._write_tracked_files(tree, last_tree)
             self._copier.refresh(files)
             self._snapshot.record()
         self.tree = tree
@@ -167,14 +167,12 @@ class ScratchCopy:
         if lost:
             self._is_whole = False
 
-    def _write_tracked_files(self, tree: str) -> None:
+    def _write_tracked_files(self, tree: str, last_tree: str | None) -> None:
         """Have git write what is missing here, or differs from `tree`."""
         files = self._objects.files(tree)
         is_quick, self._is_whole = self._is_whole, False
         self.root.mkdir(parents=True, exist_ok=True)
-        replaced = []
-        if self._index.exists():
-            replaced = self._objects.differences(tree, self.root, self._index)
+        replaced = self._differences(tree, last_tree)
         for path in list(replaced):
             if path not in files.entries or files.entries[path].mode == SUBMODULE:
                 is_quick = False
@@ -198,6 +196,19 @@ class ScratchCopy:
         if self._is_from_earlier_proof and self._may_mislead_a_build():
             self._date_as_new(files)
         self._is_from_earlier_proof = False
+
+    def _differences(self, tree: str, last_tree: str | None) -> list[str]:
+        """Return the paths at which `tree` differs from what was last checked out."""
+        if last_tree:
+            before, after = (
+                self._objects.files(last_tree).entries,
+                self._objects.files(tree).entries,
+            )
+            return sorted({path for path, _ in before.items() ^ after.items()})
+        # An earlier proof's tree may be gone, but its index tells as much.
+        if self._index.exists():
+            return self._objects.differences(tree, self.root, self._index)
+        return []
 
     def _delete_folder_of(self, path: str, files: StoredFiles) -> list[str]:
         """Delete the tracked files beside and below a path, and return them."""

@@ -21,6 +21,7 @@ import os
 import signal
 import sys
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -235,6 +236,7 @@ def _run_and_exit(group: dict[str, Any]) -> None:
 def _serve() -> str:
     """Fork for each request on standard input. Only a child returns, with the path of its plan."""
     _import_pytest_plugins()
+    _register_builtin_plugins()
     gc.freeze()
     for line in iter(sys.stdin.readline, ""):
         request = {key: native(path) for key, path in json.loads(line).items()}
@@ -255,6 +257,25 @@ def _import_pytest_plugins() -> None:
     for module in modules:
         with contextlib.suppress(Exception):
             __import__(module)
+
+
+def _register_builtin_plugins() -> None:
+    """Take pytest's first step now, so that each forked session need not. It is a fifth of one.
+
+    That step reads no settings, and of the arguments only `-p`, which we do not pass.
+    """
+    module: Any = sys.modules["_pytest.config"]
+    with contextlib.suppress(Exception):
+        get_config = module.get_config
+        config = get_config()
+        parameters = type(config.invocation_params)
+
+        def get_ready_config(args: Any = None, plugins: Any = None, **_: Any) -> Any:
+            module.get_config = get_config  # The tests may start a pytest of their own.
+            config.invocation_params = parameters(args=args, plugins=plugins, dir=Path.cwd())
+            return config
+
+        module.get_config = get_ready_config
 
 
 def _prepare_child(request: dict[str, str]) -> None:
