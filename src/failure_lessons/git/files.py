@@ -124,12 +124,6 @@ class StoredFiles(Files):
             entries[path] = TreeEntry(mode, oid)
         return cls(git, entries)
 
-    def with_entries(self, entries: Mapping[str, TreeEntry]) -> StoredFiles:
-        """Return the files of another tree. Content that either has read is not read again."""
-        other = StoredFiles(self._git, entries)
-        other._blobs = self._blobs
-        return other
-
     def paths(self) -> Collection[str]:
         """Return the path of every entry, submodules included."""
         return self.entries.keys()

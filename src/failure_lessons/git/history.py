@@ -166,7 +166,7 @@ def changes(git: Git, old: str, new: str, *, renames: bool = False) -> list[File
     options = ["--no-renames"]
     if renames:
         options = ["-M", "-l2000"]
-    command = ("diff-tree", "-r", "-z", "--raw", *options, old, new)
+    command = ("diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", *options, old, new)
     if not (_FULL_HASH.fullmatch(old) and _FULL_HASH.fullmatch(new)):
         return _read_raw_diff(git.fields(*command))
     return list(_lasting_changes(git.top, tuple(git.env.items()), git.options, command))

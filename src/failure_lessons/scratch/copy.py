@@ -63,6 +63,7 @@ class ScratchCopy:
         #: Whether every file of the index is here, as git wrote it.
         self._is_whole = False
         self._objects = objects
+        self._head = head
         self._snapshot = Snapshot(directory, spared=[self.cache.name])
         self._copier = Copier(carried, relocation, self._snapshot)
         self._git_dir = objects.start_copy(self.cache / "repository", head)
@@ -81,7 +82,7 @@ class ScratchCopy:
             self._is_from_earlier_proof = True
 
     def park(self, parking: Parking) -> None:
-        """Leave the tracked files for a later proof, and nothing else. That ends this copy."""
+        """Leave the committed files for a later proof, and nothing else. That ends this copy."""
         if self.tree is None:
             return
         files = self._objects.files(self.tree)
@@ -92,9 +93,7 @@ class ScratchCopy:
             self._discard_changes(files)
             if not self.held(str(self.root)):
                 return
-            # A link may lead into this directory. A filter may decrypt, or answer otherwise later.
-            short_lived = {*_links_in(files), *self._objects.filtered(self.root, self._index)}
-            listings = self._snapshot.keep_only(self.root, files.entries.keys() - short_lived)
+            listings = self._snapshot.keep_only(self.root, self._lasting_paths(files))
             is_whole = count_files(listings.values()) == len(files.entries)
             parking.park(self.root, self._index, ParkedState(listings, is_whole, self._written_at))
 
@@ -154,6 +153,13 @@ class ScratchCopy:
     def command(self, words: Sequence[str]) -> tuple[str, ...]:
         """Return a command with every path of the checkout moved into the copy."""
         return tuple(map(self.relocation.to_copy, words))
+
+    def _lasting_paths(self, files: StoredFiles) -> set[str]:
+        """Return the files that may outlast this proof: those that are here as committed."""
+        committed = self._objects.files(self._head).entries
+        paths = {path for path, entry in files.entries.items() if committed.get(path) == entry}
+        # A link may lead into this directory. A filter may decrypt, or answer otherwise later.
+        return paths.difference(_links_in(files), self._objects.filtered(self.root, self._index))
 
     def _discard_changes(self, files: StoredFiles) -> None:
         """Delete what the last run made or changed."""

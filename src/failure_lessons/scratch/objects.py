@@ -77,7 +77,7 @@ class ScratchObjects:
     def _list(self, tree: str) -> StoredFiles:
         """List a tree. Only the first is read whole: the others are that one with some changes."""
         known = next(iter(self._files.copy().items()), None)
-        if known is None or not tree:
+        if known is None:
             return StoredFiles.of_tree(self.git, tree)
         known_tree, known_files = known
         entries = dict(known_files.entries)

@@ -34,7 +34,7 @@ _Look = Callable[[Sequence[str]], Found]
 
 
 class TreeSearch:
-    """Answers questions about all the files of a tree."""
+    """Answers questions about all the files of a tree or a commit, which is named by its hash."""
 
     def __init__(self, repo: Repository, objects: ScratchObjects) -> None:
         self._repo = repo

@@ -110,6 +110,8 @@ class Snapshot:
                     kept[name] = state
                 else:
                     remove(Path(folder, name))
+            if len(os.listdir(folder)) != len(kept):  # noqa: PTH208
+                raise OSError(f"cannot clean {folder}")  # as after a container's root wrote there
             if kept:
                 listings[prefix] = kept
             return bool(kept)
