@@ -75,9 +75,19 @@ def test_a_revert_is_known_by_the_hash_or_the_subject(subject, body, expected):
         ("SHOP-12 ISO-8601 weeks began late", "ISO-8601 weeks began late", {"SHOP-12"}),
         ("RSA-2048: keys were refused", "RSA-2048: keys were refused", set()),
         ("RSA-12: keys were refused", "Keys were refused", {"RSA-12"}),
-        ("Fix #218: Fix and document the timer", "Fix and document the timer"),
     ],
 )
 def test_the_name_of_a_standard_is_no_ticket(subject, title, named):
     assert FixCommits((commit(subject),), (), ()).title() == title
     assert messages.tickets(commit(subject)) == named
+
+
+@pytest.mark.parametrize(
+    ("subject", "title"),
+    [
+        ("Fix a crash on empty input", "Crash on empty input"),
+        ("Fix #218: Fix and document the timer", "Fix and document the timer"),
+    ],
+)
+def test_a_title_loses_its_verb_only_where_the_rest_names_a_failure(subject, title):
+    assert FixCommits((commit(subject),), (), ()).title() == title
