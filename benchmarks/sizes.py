@@ -128,6 +128,13 @@ def long_test_file(repo, count):
     return ("verify", "--fix", "HEAD")
 
 
+@case(150, "tests")
+def fix_with_many_tests(repo, count):
+    tests = "".join(f"\ndef test_{n}():\n    assert m0.VALUE > -{n}\n" for n in range(count))
+    fix_with(repo, {}, {"test_0.py": "import m0\n" + tests})
+    return LEARN
+
+
 @case(2, "MB")
 def long_test_output(repo, size):
     noise = f"'token = /home/a b@c [x] ' * {size * 20_000}"
@@ -172,6 +179,35 @@ def long_staged_function(repo, count):
     write(repo, {"m0.py": module(0, 3)})
     run(repo, "git", "add", "--all")
     return ("guard",)
+
+
+def table(count, step):
+    return "".join(f"insert into rates values ({n}, {n * step});\n" for n in range(count))
+
+
+@case(200, "rows")
+def revert_of_long_fix(repo, count):
+    fix_with(repo, {"rates.sql": table(count, 2)}, {"rates.sql": table(count, 3)})
+    make.learn(repo, 0)
+    commit(repo, {"rates.sql": table(count // 2, 4) + table(count, 3)[count * 20 :]})
+    write(repo, {"rates.sql": table(count, 2)} | make.module(0, 0))
+    run(repo, "git", "add", "--all")
+    return ("guard",)
+
+
+@case(200, "rows")
+def long_fix_in_changed_code(repo, count):
+    fix_with(repo, {"rates.sql": table(count, 2)}, {"rates.sql": table(count, 3)})
+    commit(repo, {"rates.sql": table(count, 4)})
+    return ("verify", "--fix", "HEAD~")
+
+
+@case(200, "KB")
+def long_commit_message(repo, size):
+    make.fix(repo, 0)
+    body = "The `value` was *zero* in [m0](m0.py), see #12. " * (size * 20)
+    run(repo, "git", "commit", "--amend", "--file=-", stdin=f"Fix m0\n\n{body}")
+    return LEARN
 
 
 @case(5, "MB")

@@ -22,8 +22,8 @@ def noise(seed, size=300_000):
     return random.Random(seed).randbytes(size)
 
 
-def bundle(version):
-    return "".join(f"function f{n}(a){{return a>{n + version}}};" for n in range(9000)).encode()
+def bundle(version, count=9000):
+    return b"".join(b"function f%d(a){return a>%d};" % (n, n + version) for n in range(count))
 
 
 def findings(repo, code=0):
@@ -64,6 +64,32 @@ def test_a_binary_that_is_the_fix_is_stored_by_its_hash(repo):
     assert "3.1 MB, over the limit of 2 MB" in findings(repo)["too-large", "model.bin"]
     repo.write({"model.bin": broken})
     assert list(findings(repo, code=1)) == [("defect-returned", "model.bin")]
+
+
+@pytest.mark.slow
+def test_a_generated_file_is_one_part_of_a_fix(repo):
+    def client(value):
+        return "".join(f"def f{n}():\n    return {value}\n" for n in range(50))
+
+    stories.start(repo, {"client.py": client(1)})
+    repo.write({"client.py": client(2)})
+    stories.fix(repo)
+    out = repo.lessons("verify", "--fix", "HEAD").out
+    assert "1 of 2 changes guarded" in out and "client.py:1: (the whole file)" in out
+
+
+def test_a_bundle_that_was_only_rebuilt_with_a_fix_is_not_its_defect(learned):
+    old, new = (b"function mean(a){return a>%d}" % n + bundle(0, 100) + b"\n" for n in (0, 1))
+    learned.commit("Build", {"app.js": new})
+    learned.write({"app.js": old, "stats.py": BUGGY})
+    patch = learned.git("diff") + "\n"
+    learned.git("checkout", ".")
+    learned.commit("Store the defect with its bundle", {PATCH: patch.encode()})
+
+    learned.write({"app.js": old})
+    assert findings(learned) == {}
+    learned.write({"stats.py": BUGGY})
+    assert list(findings(learned, code=1)) == [("defect-returned", "stats.py")]
 
 
 def test_guard_finds_the_same_beside_many_other_files(learned):

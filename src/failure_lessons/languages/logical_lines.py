@@ -113,6 +113,7 @@ def read_code(path: str, text: str) -> CodeFile:
     owners = _routine_of_each_line(path, text)
     placed: list[CodeLine] = []
     openers: dict[int, Tokens] = {}
+    seen: set[str] = set()
     routine, in_function = "", False
     number, counted_to = 1, 0
     for line in lines:
@@ -122,7 +123,9 @@ def read_code(path: str, text: str) -> CodeFile:
         is_nested = in_function and f"{owner}.".startswith(f"{routine}.")
         if not is_nested:
             routine = owner
-            in_function = bool(routine) and _starts_function(routine, line, placed, lines)
+            is_first = bool(routine) and routine not in seen
+            in_function = is_first and _starts_function(lines, len(placed))
+        seen.add(routine)
         level = len(line.indent) // len(step)
         closes: Tokens = ()
         if line.tokens[0] in _CLOSING:
@@ -135,17 +138,13 @@ def read_code(path: str, text: str) -> CodeFile:
     return CodeFile(path, text, placed, step)
 
 
-def _starts_function(
-    routine: str, line: CodeLine, before: Sequence[CodeLine], lines: Sequence[CodeLine]
-) -> bool:
-    """Return whether a line is the first of a function, and not a line of a class."""
-    if any(earlier.routine == routine for earlier in reversed(before)):
-        return False
-    head = head_of(lines[len(before) :]) or line
+def _starts_function(lines: Sequence[CodeLine], index: int) -> bool:
+    """Return whether the routine that starts at a line is a function, and not a class."""
+    head = head_of(lines[number] for number in range(index, len(lines))) or lines[index]
     return _TYPE_KEYWORDS.isdisjoint(head.tokens[:3]) and not {"(", "="}.isdisjoint(head.tokens)
 
 
-def head_of(routine: Sequence[CodeLine]) -> CodeLine | None:
+def head_of(routine: Iterable[CodeLine]) -> CodeLine | None:
     """Return the line that names a routine. Decorators and attributes may stand above it."""
     for line in routine:
         if line.tokens[0] not in ("@", "#"):

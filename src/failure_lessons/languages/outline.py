@@ -72,7 +72,8 @@ class Outline:
 
     def tests_named(self, name: str) -> list[str]:
         """Return the tests that a name selects: itself, a group's members, or a case's test."""
-        return [test for test in self.tests if self._selects(name, test)]
+        alike = [test for test in self.tests if name in test or test in name]  # a quick first sift
+        return [test for test in alike if self._selects(name, test)]
 
     def _selects(self, name: str, test: str) -> bool:
         if test == name or test.startswith(name + self.separator):

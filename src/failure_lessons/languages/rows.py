@@ -38,11 +38,13 @@ def _removed_items(before: str, after: str) -> list[str]:
     old_items, new_items = list(_items(before)), list(_items(after))
     if len(old_items) <= len(new_items):
         return []
-    lost = [item for item in old_items if item not in new_items]
+    kept = set(new_items)
+    lost = [item for item in old_items if item not in kept]
+    distinct = "\0".join(set(lost))
     rows = []
     for item in lost:
         # A row may be a list itself, and the items inside it are no rows.
-        is_inside_a_row = any(item != other and item in other for other in lost)
+        is_inside_a_row = distinct.count(item) > 1
         if not is_inside_a_row:
             rows.append(item)
     return rows

@@ -1,8 +1,8 @@
-"""Leave the large files out of a proven defect, if the tests show the bug without them.
+"""Leave large, binary and minified files out of a proven defect, if the bug shows without them.
 
-A fix often comes with a rebuilt bundle or a new image. The defect patch names such a file by its
-hashes, so it would stop fitting at the next rebuild, and in a clone without the old version. One
-more run tells whether the bug needs the file at all. This changes no verdict.
+A fix often comes with a rebuilt bundle or a new image. A patch that held such a file would stop
+fitting at the next rebuild, and one that only names it does not fit a clone without the old
+version. A further run tells whether the bug needs the file at all. This changes no verdict.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import replace
 from failure_lessons.fixes.defect import Defect
 from failure_lessons.fixes.reverts import TreePair
 from failure_lessons.git import diffs
-from failure_lessons.languages.statements import is_text, limit_passed_by
+from failure_lessons.languages.statements import is_minified, is_text
 from failure_lessons.proof.attempts import run_attempt
 from failure_lessons.proof.result import Result
 from failure_lessons.proof.runner import TestRunner
@@ -25,17 +25,13 @@ def defect_without_large_files(runner: TestRunner, result: Result) -> Defect | N
     if result.verdict is not Verdict.PROVEN or not (defect and whole and result.method):
         return defect
     large = set(diffs.paths_only_named(trees.git, whole.fixed, whole.broken, defect.patch))
-    not_text = set()
     for path in result.files:
         content = trees.files(whole.fixed).read_to_parse(path) or b""
-        if limit_passed_by(content):
+        if not is_text(content) or is_minified(content):
             large.add(path)
-        elif not is_text(content):
-            not_text.add(path)
-    if not large.difference(result.needed_files):
+    large.difference_update(result.needed_files)
+    if not large:
         return defect
-    # Small binary files are not worth a run of their own, but may as well go in this one.
-    large = (large | not_text).difference(result.needed_files)
     as_fixed = {path: trees.files(whole.fixed).entries.get(path) for path in large}
     pair = TreePair(whole.fixed, trees.objects.edited(whole.broken, as_fixed))
     if pair.broken == pair.fixed:

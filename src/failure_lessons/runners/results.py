@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 from failure_lessons.languages import language_of
 from failure_lessons.languages.outline import TITLE_SEPARATOR
@@ -156,8 +158,25 @@ class Run:
 
     def of(self, test: str) -> TestResult:
         """Return one result for all that an id selects."""
-        selected = [result for found, result in self.results.items() if selects(test, found)]
-        return TestResult.of_cases(selected)
+        return TestResult.of_cases(self.results[found] for found in self.ids_selected_by(test))
+
+    def ids_selected_by(self, selector: str) -> list[str]:
+        """Return the ids among the results that another id selects, in the order of the run."""
+        ids = self._sorted_ids
+        selected = []
+        # What starts with the selector follows it directly, so thousands of others are not tried.
+        for position in range(bisect_left(ids, (selector, 0)), len(ids)):
+            found, place = ids[position]
+            if not found.startswith(selector):
+                break
+            if selects(selector, found):
+                selected.append((place, found))
+        return [found for _, found in sorted(selected)]
+
+    @cached_property
+    def _sorted_ids(self) -> list[tuple[str, int]]:
+        """Each id with its place in the run."""
+        return sorted((found, place) for place, found in enumerate(self.results))
 
     def having(self, outcome: Outcome, tests: Iterable[str]) -> list[str]:
         """Return those of `tests` that had an outcome."""

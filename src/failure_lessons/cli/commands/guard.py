@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from failure_lessons import limits
 from failure_lessons.cli import options
 from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import counted, note
@@ -96,7 +97,8 @@ def _pushes(remote: str | None) -> list[Push] | None:
         raise click.UsageError(
             "--pre-push works only in git's pre-push hook; elsewhere, use --range"
         )
-    return read_pushes(remote, decode(sys.stdin.buffer.read()))
+    refs = limits.OUTPUT.read_stream(sys.stdin.buffer, "standard input", "Push fewer refs at once.")
+    return read_pushes(remote, decode(refs))
 
 
 def _range_of_pre_commit() -> str | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
+from failure_lessons import limits
 from failure_lessons.git.hooks.managers import Manager, Tool
 from failure_lessons.git.hooks.shell import HookCommand, Reach, line_count, read_lines
 
@@ -90,9 +91,12 @@ def _name(command: HookCommand) -> str:
 def _yaml_snippet(config: Path, keys: list[str], value: object) -> Snippet:
     """Return lines that put `value` under these keys, indented like their neighbours."""
     whole = _dump(_nested(keys, value))
+    if config.is_file() and not limits.SETTINGS.allows(config.stat().st_size):
+        return Snippet(whole, None)
     try:
+        # This leaves each alias as one node, however much it stands for.
         node = yaml.compose("\n".join(read_lines(config)), yaml.SafeLoader)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, RecursionError):
         return Snippet(whole, None)
     after_line = line_count(config)
     indent = 0

@@ -20,6 +20,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import replace
 
+from failure_lessons.fixes.hunks.parts import Guard
 from failure_lessons.git.process import decode
 from failure_lessons.guard.defects.candidates import ReturnedDefect
 from failure_lessons.guard.defects.needed_parts import ProvenParts
@@ -33,10 +34,10 @@ from failure_lessons.guard.defects.similarity import (
     shapes_in,
     without,
 )
-from failure_lessons.guard.defects.sites import FixSite, find_sites, rebuild_files
+from failure_lessons.guard.defects.sites import FixSite, RebuiltFile, find_sites, rebuild_files
 from failure_lessons.guard.difference import Difference, RoutineEdit
 from failure_lessons.guard.patch_index import DefectPatch
-from failure_lessons.languages.statements import Routine, Tokens
+from failure_lessons.languages.statements import Routine, Tokens, is_minified
 
 _WORD = re.compile(r"\w+", re.ASCII)
 _NAME = re.compile(r"(?!\d)[\w$#]+")
@@ -53,7 +54,7 @@ def find_returned_defect(
 
     `read_test_words` gives the identifiers in the lesson's tests. It is slow, and seldom needed.
     """
-    files = rebuild_files(difference, patch)
+    files = _without_bundles(rebuild_files(difference, patch), patch)
     all_sites = find_sites(difference, files)
     parts = ProvenParts(files, patch.parts)
     for needed in parts.needed():
@@ -68,6 +69,13 @@ def find_returned_defect(
             return replace(returned, is_certain=False)
         return _returned_at(spare[0], is_certain=False)
     return returned
+
+
+def _without_bundles(files: list[RebuiltFile], patch: DefectPatch) -> list[RebuiltFile]:
+    """Leave out the bundles that were only rebuilt with a fix, unless a test needs them."""
+    needed = {part.path for part in patch.parts if part.guard is Guard.GUARDED}
+    kept = [file for file in files if file.path in needed or not is_minified(file.fixed)]
+    return kept or files
 
 
 def _is_touched(site: FixSite) -> bool:

@@ -15,7 +15,7 @@ The fix may be years old, and its statements may have drifted: ``items[max(start
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from failure_lessons.guard.defects.other_edits import FILLER_TOKENS, OtherEdits
@@ -41,6 +41,8 @@ from failure_lessons.matching import SequenceMatcher
 
 #: How alike two statements must be for one to count as a later form of the other.
 _SAME_STATEMENT = 0.7
+#: Each drifted statement is compared with each new one. Past so many pairs, none is followed.
+_MOST_COMPARISONS = 10_000
 
 
 class _Version:
@@ -103,8 +105,9 @@ class Reversal:
         statements = self._after.body.statements
         if not statements:
             return 1
+        restored = set(self._restored.values())
         for statement in statements:
-            if statement.tokens in self._restored.values() and not statement.declares:
+            if statement.tokens in restored and not statement.declares:
                 return statement.line
         position = min(self._position_of_gap(), len(statements) - 1)
         return statements[position].line
@@ -125,9 +128,12 @@ class Reversal:
         """Each statement that the fix added and that is still there, and how it reads by now."""
         written_since = self._before.statements - self._fixed.statements
         candidates = written_since.keys() - self._fix.removed.keys()
+        intact = self._before.statements - self._broken.statements
+        if len(self._fix.added.keys() - intact.keys()) * len(candidates) > _MOST_COMPARISONS:
+            candidates = set()
         forms = {}
         for added in self._fix.added:
-            if self._before.statements[added] > self._broken.statements[added]:
+            if added in intact:
                 forms[added] = added
             elif candidates:
                 score, closest = max((statement_similarity(added, new), new) for new in candidates)
@@ -157,34 +163,41 @@ class Reversal:
     @cached_property
     def _restored(self) -> dict[Tokens, Tokens]:
         """Each statement of the bug that the change puts back, and how it reads now."""
+        order = {new: place for place, new in enumerate(self._change.added)}
+        by_blanked = {blank_messages(new): new for new in order}
+        # If the fix changed only the message, another message is not the old bug.
+        for added in self._fix.added:
+            by_blanked.pop(blank_messages(added), None)
+        same_edits = self._same_edits()
+
         restored = {}
         for buggy in self._fix.removed:
-            for new in self._change.added:
-                if self._is_retyped(buggy, new) or self._is_same_edit(buggy, new):
-                    restored[buggy] = new
+            retyped = by_blanked.get(blank_messages(buggy), buggy)
+            forms = [buggy, retyped, *same_edits[buggy]]
+            if found := [form for form in forms if form in order]:
+                restored[buggy] = max(found, key=order.__getitem__)
         return restored
 
-    def _is_retyped(self, buggy: Tokens, new: Tokens) -> bool:
-        """Return whether a new statement is the buggy one, perhaps with another message."""
-        if new == buggy:
-            return True
-        blanked = blank_messages(buggy)
-        if blank_messages(new) != blanked:
-            return False
-        # If the fix changed only the message, another message is not the old bug.
-        return blanked not in map(blank_messages, self._fix.added)
-
-    def _is_same_edit(self, buggy: Tokens, new: Tokens) -> bool:
-        """Return whether the change does to a drifted statement what the patch does to the old one.
+    def _same_edits(self) -> defaultdict[Tokens, list[Tokens]]:
+        """Return, for each statement of the bug, the new ones that are it in a drifted form.
 
         The patch turns ``if size <= limit`` into ``if size < limit``, and the change turns
         ``if self.size <= limit`` into ``if self.size < limit``.
         """
+        drifted = []
         for added, present_form in self._present_forms.items():
-            is_edited = present_form != added and present_form in self._change.removed
-            if is_edited and token_edits(present_form, new) == token_edits(added, buggy):
-                return True
-        return False
+            if present_form != added and present_form in self._change.removed:
+                drifted.append((added, present_form))
+        found: defaultdict[Tokens, list[Tokens]] = defaultdict(list)
+        if len(drifted) * max(len(self._change.added), len(self._fix.removed)) > _MOST_COMPARISONS:
+            return found
+        for added, present_form in drifted:
+            by_edits = defaultdict(list)
+            for new in self._change.added:
+                by_edits[tuple(token_edits(present_form, new))].append(new)
+            for buggy in self._fix.removed:
+                found[buggy] += by_edits[tuple(token_edits(added, buggy))]
+        return found
 
     def _undoes_core(self) -> bool:
         """Return whether the change undoes everything that matters in the fix."""

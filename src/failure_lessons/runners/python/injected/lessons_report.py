@@ -178,8 +178,9 @@ def function_id(function: Any) -> str | None:
 
 def ids_for(tests: list[str], own_id: str, definition_id: str) -> list[str]:
     """Return the ids to report an item under; none if it is not among the tests."""
+    both_ids = f"{own_id} {definition_id}"  # for a quick first sift of thousands of tests
     ids = []
-    for test in tests:
+    for test in filter(both_ids.__contains__, tests):
         if "::" in test:
             if _selects(test, own_id) or _selects(test, definition_id):
                 ids.append(test)
