@@ -99,7 +99,10 @@ def is_shallow(git: Git) -> bool:
 
 def commits(git: Git, *selection: str, paths: Iterable[str] = ()) -> list[Commit]:
     """Return the commits that `git rev-list` selects, oldest first."""
-    options = ("--reverse", "--topo-order", "--encoding=UTF-8")
+    options = ["--reverse", "--encoding=UTF-8"]
+    is_one_commit = len(selection) == 2 and selection[0] == "-n1" and not paths
+    if not (is_one_commit and _FULL_HASH.fullmatch(selection[1])):
+        options.append("--topo-order")  # For this, git walks the whole history.
     layout = "--format=%H%x00%P%x00%s%x00%b%x00"
     output = git.run("rev-list", *options, layout, *selection, "--", *literal(paths))
     fields = output.decode("utf-8", "replace").split("\0")[:-1]

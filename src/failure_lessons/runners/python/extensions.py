@@ -62,21 +62,21 @@ def _declares_extensions(folder: Path) -> bool:
 def _changed_sources(job: Job) -> list[Path]:
     """Return the copy's sources that the checkout's extensions were not built from."""
     checkout = job.host.top / job.host.folder
-    built = {stem_of(file.name) for file in _own_files(checkout) if file.suffix in _BINARIES}
+    built = {stem_of(file.name) for file in _own_files(checkout, _BINARIES)}
     if not built:
         return []
     changed = []
-    for file in _own_files(job.cwd):
+    for file in _own_files(job.cwd, (*_SOURCES, ".py")):
         # Cython and mypyc also compile plain Python.
-        if file.suffix in _SOURCES or (file.suffix == ".py" and file.stem in built):
+        if file.suffix != ".py" or file.stem in built:
             original = checkout / file.relative_to(job.cwd)
             if not original.is_file() or not filecmp.cmp(original, file, shallow=False):
                 changed.append(file)
     return changed
 
 
-def _own_files(top: Path) -> Iterator[Path]:
-    """Yield the files under a folder, without environments, hidden folders and `build/`."""
+def _own_files(top: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """Yield files of some kinds under `top`, without environments, hidden folders and `build/`."""
     for folder, inner, names in os.walk(top):
         if "pyvenv.cfg" in names:
             inner.clear()
@@ -84,5 +84,5 @@ def _own_files(top: Path) -> Iterator[Path]:
             name for name in inner if name[0] != "." and name not in ("build", "node_modules")
         ]
         for name in names:
-            if not Path(folder, name).is_symlink():
+            if name.endswith(suffixes) and not Path(folder, name).is_symlink():
                 yield Path(folder, name)
