@@ -92,6 +92,16 @@ def test_a_bundle_that_was_only_rebuilt_with_a_fix_is_not_its_defect(learned):
     assert list(findings(learned, code=1)) == [("defect-returned", "stats.py")]
 
 
+def test_one_long_string_does_not_make_a_file_a_bundle(learned):
+    logo = f"LOGO = '{'x' * 300_000}'\n".encode()
+    fixed = learned.read("stats.py").encode()
+    learned.commit("Add a logo", {"stats.py": logo + fixed})
+    learned.write(
+        {"stats.py": logo + fixed.replace(b"    if not values:\n        return 0\n", b"")}
+    )
+    assert list(findings(learned, code=1)) == [("defect-returned", "stats.py")]
+
+
 def test_guard_finds_the_same_beside_many_other_files(learned):
     def others(value):
         return {f"gen/m{n}.py": f"def f{n}():\n    return {value}\n" for n in range(250)}

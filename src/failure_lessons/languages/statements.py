@@ -117,9 +117,12 @@ def limit_passed_by(source: bytes) -> limits.Limit | None:
     """Return the limit that keeps some code from being parsed, if one does."""
     if not limits.CODE.allows(len(source)):
         return limits.CODE
-    if not limits.MINIFIED_CODE.allows(len(source)) and is_minified(source):
-        return limits.MINIFIED_CODE
-    return None
+    if limits.MINIFIED_CODE.allows(len(source)) or not is_minified(source):
+        return None
+    # A long line may also be one string in code that a person wrote, and that is quick to parse.
+    if sum(map(source.count, b"(,;")) * _LONGEST_MEAN_LINE < len(source):
+        return None
+    return limits.MINIFIED_CODE
 
 
 def is_minified(source: bytes) -> bool:

@@ -19,6 +19,10 @@ from failure_lessons.agents.hooks.call import HookCall
 from failure_lessons.agents.hooks.repeats.edits import edits_of, mark_time, may_edit, named_files
 
 _MAX_FILES = 50
+_TOO_MANY = (
+    "{count} more changed files were not judged against the lessons, since the limit is {limit} "
+    "at a time. Stage them, and run `lessons guard`."
+)
 
 
 def warn_of_repeats(call: HookCall) -> str | None:
@@ -45,6 +49,8 @@ def warn_of_repeats(call: HookCall) -> str | None:
             from failure_lessons.agents.hooks.repeats.warning import too_large
 
             texts += too_large(call, unjudged)
+        if passed_over := [edit for edit in small[_MAX_FILES:] if wires.bear_on(edit.path)]:
+            texts.append(_TOO_MANY.format(count=len(passed_over), limit=_MAX_FILES))
         if suspects := list(filter(wires.are_tripped_by, small[:_MAX_FILES])):
             from failure_lessons.agents.hooks.repeats.findings import repeats_in
             from failure_lessons.agents.hooks.repeats.warning import warnings
