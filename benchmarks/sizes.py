@@ -2,7 +2,7 @@
 
 With the project installed: python benchmarks/sizes.py [CASE...]
 Each run has a new repository, so nothing is cached. The figures include starting the program, and
-git and the tests that it runs. It takes about five minutes.
+git and the tests that it runs. It takes about three minutes.
 """
 
 import json

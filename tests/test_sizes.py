@@ -94,9 +94,8 @@ def test_a_bundle_that_was_only_rebuilt_with_a_fix_is_not_its_defect(learned):
 
 def test_one_long_string_does_not_make_a_file_a_bundle(learned):
     logo = f"LOGO = '{'x' * 300_000}'\n".encode()
-    fixed = learned.read("stats.py").encode()
-    learned.commit("Add a logo", {"stats.py": logo + fixed})
-    learned.write(
+    learned.commit("Add a logo", {"stats.py": logo + learned.read("stats.py").encode()})
+    learned.replace("stats.py", "    if not values:\n        return 0\n", "")
         {"stats.py": logo + fixed.replace(b"    if not values:\n        return 0\n", b"")}
     )
     assert list(findings(learned, code=1)) == [("defect-returned", "stats.py")]
