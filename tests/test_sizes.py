@@ -96,8 +96,6 @@ def test_one_long_string_does_not_make_a_file_a_bundle(learned):
     logo = f"LOGO = '{'x' * 300_000}'\n".encode()
     learned.commit("Add a logo", {"stats.py": logo + learned.read("stats.py").encode()})
     learned.replace("stats.py", "    if not values:\n        return 0\n", "")
-        {"stats.py": logo + fixed.replace(b"    if not values:\n        return 0\n", b"")}
-    )
     assert list(findings(learned, code=1)) == [("defect-returned", "stats.py")]
 
 
