@@ -4,7 +4,7 @@ import os
 import random
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 from harness import verdict
@@ -66,7 +66,8 @@ def change_the_checkout(repo, chance):
             file.chmod(chance.choice([0o644, 0o755]))
     match chance.randrange(12):
         case 0 | 1:
-            repo.write({".gitattributes": chance.choice(ATTRIBUTES)})
+            for folder in chance.choice([["."], ["f"], [".", "f"]]):
+                repo.write({f"{folder}/.gitattributes": chance.choice(ATTRIBUTES)})
         case 2:
             repo.write({".git/info/attributes": chance.choice(ATTRIBUTES)})
         case 3:
@@ -135,6 +136,28 @@ def test_a_used_copy_is_as_good_as_new(repo, tmp_path, seed):
         parked = {path.name for path in (repo.path / COPIES).rglob("*")}
         assert not parked & {".env", "built"}
     assert reused >= 5
+
+
+@pytest.mark.usefixtures("everything_is_large")
+def test_proofs_at_once_have_their_own_copies_and_only_so_many_are_kept(repo, monkeypatch):
+    start(repo, {"large": "x" * 100_000})
+
+    def kept_after(count):
+        with ExitStack() as stack:
+            for _ in range(count):
+                trees = stack.enter_context(open_trees(Project.containing(repo.path)))
+                copy = stack.enter_context(open_runner(trees)).scratch_copy()
+                copy.check_out(trees.today)
+                assert (copy.root / "large").stat().st_size == 100_000
+                (copy.root / "large").write_text("")
+                copy.check_out(trees.today)
+        return len(list((repo.path / COPIES).iterdir()))
+
+    assert kept_after(5) == 4
+    monkeypatch.setattr("failure_lessons.scratch.parking.MOST_BYTES", 250_000)
+    assert kept_after(1) == 2
+    monkeypatch.setattr("failure_lessons.scratch.parking.MOST_BYTES", 100_000)
+    assert kept_after(1) == 0
 
 
 def assert_same_answers(trees, commit):

@@ -206,10 +206,8 @@ class ScratchCopy:
     def _differences(self, tree: str, last_tree: str | None) -> list[str]:
         """Return the paths at which `tree` differs from what was last checked out."""
         if last_tree:
-            before, after = (
-                self._objects.files(last_tree).entries,
-                self._objects.files(tree).entries,
-            )
+            before = self._objects.files(last_tree).entries
+            after = self._objects.files(tree).entries
             return sorted({path for path, _ in before.items() ^ after.items()})
         # An earlier proof's tree may be gone, but its index tells as much.
         if self._index.exists():
@@ -223,7 +221,7 @@ class ScratchCopy:
         for other in files.entries:
             place = self.root / other
             if other.startswith(folder) and self.held(str(place)) and not place.is_dir():
-                place.unlink()
+                place.unlink(missing_ok=True)
                 deleted.append(other)
         return deleted
 
