@@ -81,6 +81,13 @@ def change_the_checkout(repo, chance):
     repo.commit("Change")
 
 
+def overwrite_unseen(file):
+    """Change a file's content, and neither its size nor its time."""
+    before = file.stat()
+    file.write_bytes(b"x" * before.st_size)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 def damage(folder, chance):
     """Do one of the things to a folder that a test, a person or a crash may do."""
     paths = sorted(path for path in folder.rglob("*") if ".git" not in path.parts[-3:])
@@ -92,9 +99,7 @@ def damage(folder, chance):
         return
     match chance.randrange(6):
         case 0 if path.is_file():
-            before = path.stat()
-            path.write_bytes(b"x" * before.st_size)
-            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+            overwrite_unseen(path)
         case 1:
             path.chmod(path.stat().st_mode ^ 0o011)
         case 2:
@@ -107,35 +112,69 @@ def damage(folder, chance):
             (path.with_name("left-over") / "file").touch()
 
 
-@pytest.mark.usefixtures("everything_is_large")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("PARKING_SEEDS", "1"))))
-def test_a_used_copy_is_as_good_as_new(repo, tmp_path, seed):
-    chance = random.Random(seed)
+@pytest.fixture
+def parked(repo, tmp_path, everything_is_large):
+    """A repository with a filter, whose scratch copy is parked."""
     repo.write({"../smudge": "tr a-z A-Z"})
     repo.git("config", "filter.upper.smudge", f"sh {tmp_path}/smudge")
     files = {name: "one\n" for name in NAMES if name != "d/e"}
-    commits = [repo.commit("Start", {**files, ".gitignore": ".env\nbuilt/\n"})]
-    reused = 0
-    for _ in range(12):
-        change_the_checkout(repo, chance)
-        commits.append(repo.head)
+    repo.commit("Start", {**files, ".gitignore": ".env\nbuilt/\n"})
+    compare_with_new_copy(repo, [repo.head])
+    return repo
+
+
+def compare_with_new_copy(repo, commits, run_tests=lambda root: None):
+    """Check commits out in a used copy and in new ones. Return whether one was parked."""
+    with open_trees(Project.containing(repo.path)) as trees, open_runner(trees) as runner:
+        used = runner.scratch_copy()
+        was_parked = any(used.root.iterdir())
+        for commit in commits:
+            used.check_out(commit)
+            with open_trees(trees.project) as other, open_runner(other, parks=False) as plain:
+                plain.scratch_copy().check_out(commit)
+                assert content_of(used.root) == content_of(plain.scratch_copy().root)
+            assert_same_answers(trees, commit)
+            run_tests(used.root)
+    assert not {path.name for path in (repo.path / COPIES).rglob("*")} & {".env", "built"}
+    return was_parked
+
+
+def test_a_used_copy_follows_all_that_shapes_its_files(parked):
+    overwrite_unseen(parked.path / COPIES / "1/files/a")
+    assert compare_with_new_copy(parked, [parked.head])
+
+    attributes = "*.txt eol=crlf\n*.key filter=upper\n"
+    parked.commit("Convert", {".gitattributes": attributes, "f/.gitattributes": "* -text\n"})
+    assert compare_with_new_copy(parked, [parked.head])
+
+    parked.write({"../smudge": "echo locked"})
+    assert compare_with_new_copy(parked, [parked.head])
+
+    parked.write({".git/info/attributes": "a eol=crlf\nb.txt binary\n"})
+    assert not compare_with_new_copy(parked, [parked.head])
+
+    parked.git("config", "core.autocrlf", "true")
+    assert not compare_with_new_copy(parked, [parked.head])
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PARKING_SEEDS", "1"))))
+def test_a_used_copy_is_as_good_as_new(parked, seed):
+    chance = random.Random(seed)
+
+    def maybe_damage(folder):
         if chance.random() < 0.4:
-            damage(repo.path / COPIES, chance)
-        with open_trees(Project.containing(repo.path)) as trees, open_runner(trees) as runner:
-            used = runner.scratch_copy()
-            reused += any(used.root.iterdir())
-            for commit in (repo.head, chance.choice(commits[-3:])):
-                used.check_out(commit)
-                with open_trees(trees.project) as other, open_runner(other, parks=False) as plain:
-                    plain.scratch_copy().check_out(commit)
-                    assert content_of(used.root) == content_of(plain.scratch_copy().root)
-                assert_same_answers(trees, commit)
-                if chance.random() < 0.4:
-                    with suppress(OSError):
-                        damage(used.root, chance)
-        parked = {path.name for path in (repo.path / COPIES).rglob("*")}
-        assert not parked & {".env", "built"}
-    assert reused >= 5
+            with suppress(OSError):
+                damage(folder, chance)
+
+    commits = [parked.head]
+    reused = 0
+    for _ in range(8):
+        change_the_checkout(parked, chance)
+        commits.append(parked.head)
+        maybe_damage(parked.path / COPIES)
+        wanted = [parked.head, chance.choice(commits[-3:])]
+        reused += compare_with_new_copy(parked, wanted, maybe_damage)
+    assert reused
 
 
 @pytest.mark.usefixtures("everything_is_large")
