@@ -13,7 +13,6 @@ from failure_lessons.checks.baseline import new_findings
 from failure_lessons.checks.severity import apply_severities
 from failure_lessons.commands.saving import transaction
 from failure_lessons.commands.selection import Selection, select
-from failure_lessons.commands.verdict_records import record_verdicts, with_new_record
 from failure_lessons.commands.verified import CaseProof, FixProof, Verification, Verified
 from failure_lessons.errors import LessonsError
 from failure_lessons.findings import ERROR
@@ -136,6 +135,8 @@ def verify_lessons(
     )
     if not (record and results):
         return verification
+    from failure_lessons.commands.verdict_records import record_verdicts
+
     try:
         with transaction(project, record) as tx:
             record_verdicts(tx, results)
@@ -168,6 +169,8 @@ def _prove_lessons(
         for fix, case, case_proof in zip(fixes, cases, case_proofs, strict=True):
             proof = FixProof(fix, case_proof.result)
             if options.for_record:
+                from failure_lessons.commands.verdict_records import with_new_record
+
                 proof = with_new_record(runner, case, proof)
             proofs.append(proof)
         needs_links = by_name or cases[-1].was_proven

@@ -64,6 +64,7 @@ _QUICK_COMMANDS = frozenset(
         "rev-list",
         "rev-parse",
         "status",
+        "symbolic-ref",
     }
 )
 _NO_SPACE_MESSAGES = ("No space left on device", "Out of diskspace", "Disk quota exceeded")
