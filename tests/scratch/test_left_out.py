@@ -98,3 +98,4 @@ def test_what_is_left_out_is_named_and_causes_no_bad_verdict(repo, kind):
     assert (verdict(result), result["not_copied"]) == (expected, ["data/*.csv"])
     if "inconclusive" in expected:
         assert "data/*.csv is too large for the scratch copy (over 500 MB" in result["detail"]
+        assert "Keep large data outside the checkout" in result["next"]

@@ -129,7 +129,8 @@ _ADVICE: dict[Topic, _Advice] = {
     ),
     Cause.COPY_GAP: _Advice(
         "Commit a file that the tests need. If it cannot be committed, let them find it by a "
-        "variable that holds its path, or make it in the `build` step of .lessons.toml."
+        "variable that holds its path, or make it in the `build` step of .lessons.toml. Keep large "
+        "data outside the checkout, since it is then used where it is."
     ),
     Cause.DEPENDENCY: _Advice(
         lesson="If the bug was in the project's own code, make a test fail on it. If it was in the "

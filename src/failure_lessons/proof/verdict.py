@@ -233,6 +233,8 @@ def _rule_on_controls_for_vacuous(evidence: Evidence, attempt: Attempt) -> Rulin
     controls = evidence.controls
     if not attempt.passes_in(controls.repeated):
         return _DEFECT_RUNS_DISAGREE
+    if controls.repeated and controls.repeated.copy_gap:
+        return _inconclusive(Reason.ENVIRONMENT, controls.repeated.copy_gap, Cause.COPY_GAP)
     if controls.repeated and controls.repeated.escape:
         return _inconclusive(Reason.ENVIRONMENT, controls.repeated.escape)
     if controls.old_build:

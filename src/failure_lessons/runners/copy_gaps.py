@@ -73,7 +73,8 @@ class GapFinder:
         """Return a run that says how the copy may have misled it."""
         if self.job.watched and not run.escape:
             # A test that loops over an empty folder passes whatever the code does.
-            run = replace(run, escape=self._used_but_left_out())
+            gap = self._used_but_left_out()
+            run = replace(run, escape=gap, copy_gap=gap)
         if not _files_of_failed_tests(run):
             return run
         return replace(run, copy_gap=self._describe(_failure_text(run), missed))
