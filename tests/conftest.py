@@ -42,6 +42,7 @@ def isolated(tmp_path, monkeypatch, toolchain_settings):
     temp.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # or each commit would start one more git
     )
     for name in list(os.environ):
         if name.startswith(("GIT_", "GITHUB_", "PRE_COMMIT", "PYTEST_", "XDG_", "LESSONS_")):
