@@ -17,6 +17,8 @@ from failure_lessons.languages.python.definitions import (
 
 #: A base class whose name ends in one of these brings no tests of its own.
 _BASES_WITHOUT_TESTS = ("object", "TestCase")
+#: With these, a file can give itself tests of any name. pytest-bdd makes one of each scenario.
+_CALLS_THAT_MAKE_TESTS = ("globals", "locals", "scenarios")
 #: The common decorators that make no tests with new names, as ``parameterized.expand`` does.
 _PLAIN_DECORATOR = re.compile(r"\bmark\.|skip|patch|expectedFailure|settings|given|dataclass")
 
@@ -175,7 +177,8 @@ def _generated_tests(module: ast.Module, definitions: Sequence[PythonDefinition]
             yield definition.full_name("::") + "_"
 
     for call in _calls_outside_tests(module):
-        if isinstance(call.func, ast.Name) and call.func.id in ("globals", "locals"):
+        called = getattr(call.func, "id", None) or getattr(call.func, "attr", None)
+        if called in _CALLS_THAT_MAKE_TESTS:
             yield from ("test", "Test")
         # As in `setattr(Rows, name, test)` and `add_tests(Rows)`.
         for argument in call.args[:1]:
