@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from failure_lessons.fixes.reverts import TreePair
 from failure_lessons.git import history
 from failure_lessons.languages import is_supported
+from failure_lessons.markdown.inline import join_as_sentence
 from failure_lessons.proof.candidates import WAYS_AT_HEAD, Candidate
 from failure_lessons.proof.evidence import Evidence, failures_in
 from failure_lessons.proof.failure_kinds import failed_to_load
@@ -18,6 +19,7 @@ from failure_lessons.proof.methods import Method
 from failure_lessons.proof.new_names import mark_new_names
 from failure_lessons.proof.runner import TestRunner
 from failure_lessons.runners.results import Outcome, Run, Stage
+from failure_lessons.testid import TestId
 
 #: No run of a search takes longer. The tests that it has not reached by then are left out.
 _MOST_SECONDS = 120
@@ -67,6 +69,9 @@ class Comparer:
         key = (tree, tuple(tests))
         if key not in self._runs:
             limit = min(self._trees.project.settings.timeout, _MOST_SECONDS)
+            files = list(dict.fromkeys(TestId.parse(test).path for test in tests))
+            where = f"in {join_as_sentence(files, limit=2)}, for at most {limit:g} s"
+            self._runner.report_step(f"looking for a test that needs the fix {where}")
             self._runs[key] = self._runner.run(tree, tests, timeout=limit)
         return self._runs[key]
 

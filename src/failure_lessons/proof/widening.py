@@ -119,7 +119,7 @@ class _Search:
 
     def _red_tests_by_group(self) -> Iterator[Sequence[str]]:
         suspects = self._suspects
-        self._runner.report_step("looking further for a test that needs the fix")
+        self._runner.report_step("no changed test proves the fix, so choosing others to try")
         if self._lost_tests and not self._were_lost_tests_weak():
             for files in suspects.successors_of(self._lost_tests, self._since_fix):
                 yield self._comparer.today(files).red
