@@ -266,6 +266,7 @@ def test_two_changes_that_mask_each_other(repo):
 def test_parts_past_the_bound_are_not_tried(repo, monkeypatch):
     monkeypatch.setattr(hunks, "MOST_RUNS", 2)
     commit_fix(repo, SHOP, SHOP_TEST)
+    assert "`lessons verify --hunks` tries them all" in repo.lessons("verify", "--fix", "HEAD").out
     assert "1 of 4 changes guarded, 3 not tried" in str(learn(repo))
 
 

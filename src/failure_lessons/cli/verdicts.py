@@ -15,6 +15,7 @@ from failure_lessons.cli.explanations import show_explanation, show_kept_copy
 from failure_lessons.cli.output import say, say_table, styled
 from failure_lessons.commands.verified import Verified
 from failure_lessons.fixes.hunks.parts import Guard, JudgedHunk, guard_summary
+from failure_lessons.proof.hunks import MOST_RUNS, MOST_SECONDS
 from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
 from failure_lessons.scratch.left_out import LIMITS_IN_WORDS
@@ -102,6 +103,11 @@ def remarks(result: Result) -> Iterator[str]:
         yield f"Seen: {redact(result.detail)[:400]}"
     if summary := guard_summary(result.parts):
         yield from summary.lines()
+    if any(part.guard is Guard.UNTRIED for part in result.parts):
+        yield (
+            "The verdict is about the whole fix. Trying its changes one by one stops after "
+            f"{MOST_RUNS} runs or {MOST_SECONDS} s; `lessons verify --hunks` tries them all."
+        )
 
 
 def tally(results: Sequence[Verified]) -> str:
