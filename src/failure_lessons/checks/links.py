@@ -57,10 +57,17 @@ def missing_tests(store: LessonStore) -> Iterator[Finding]:
     for lesson in _current_lessons(store):
         for test in lesson.tests:
             if found := problems.get(test):
-                step = "if it was renamed, stage that and run `lessons check --fix`"
-                message = f"{found.problem}; {step}"
+                message = f"{found.problem}; {if_gone(lesson.id)}"
                 finding = Finding.on(lesson, test.line, "missing-test", message, str(test))
                 yield _warning_if_quarantined(finding, lesson)
+
+
+def if_gone(lesson_id: str) -> str:
+    """Return the next step for a linked test or file that is not there any more."""
+    return (
+        "if it was renamed, stage that and run `lessons check --fix`; "
+        f"if it is meant to go, run `lessons quarantine {lesson_id} --reason WHY`"
+    )
 
 
 def _current_lessons(store: LessonStore) -> list[Lesson]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from failure_lessons.checks.links import BROKEN_LINK_CODES
+from failure_lessons.checks.links import BROKEN_LINK_CODES, if_gone
 from failure_lessons.findings import Finding
 from failure_lessons.links.moves import UNCOMMITTED, MoveHistory
 from failure_lessons.store.lesson import Reference
@@ -21,13 +21,14 @@ _MOST_SEARCHES = 20
 def with_moves(store: LessonStore, findings: Sequence[Finding]) -> list[Finding]:
     """Return the findings, in which what git knows of a broken link replaces a guess by name."""
     moves = MoveHistory(store)
-    messages: dict[str, str | None] = {}
+    messages: dict[tuple[str, str], str | None] = {}
     explained = []
     for finding in findings:
         if finding.lesson and finding.code in BROKEN_LINK_CODES:
-            if finding.subject not in messages and len(messages) < _MOST_SEARCHES:
-                messages[finding.subject] = _what_became_of(finding, moves)
-            finding = replace(finding, message=messages.get(finding.subject) or finding.message)
+            link = (finding.lesson, finding.subject)
+            if link not in messages and len(messages) < _MOST_SEARCHES:
+                messages[link] = _what_became_of(finding, moves)
+            finding = replace(finding, message=messages.get(link) or finding.message)
         explained.append(finding)
     return explained
 
@@ -43,8 +44,7 @@ def _what_became_of(finding: Finding, moves: MoveHistory) -> str | None:
         return f"{old} is now {new}; run `lessons check --fix`"
     removal = moves.removal_of(old.path)
     if removal == UNCOMMITTED:
-        step = "if it was renamed, stage that and run `lessons check --fix`"
-        return f"{old.path} does not exist; {step}"
+        return f"{old.path} does not exist; {if_gone(finding.lesson or 'ID')}"
     if removal:
         return f"{old.path} does not exist; it was deleted in {removal[:7]}"
     return None
