@@ -28,6 +28,8 @@ def test_the_runs_look_past_innocent_commits_and_the_releases_are_named(repo, mo
     guilty = commit_on(repo, monkeypatch, "2024-01-01", "Simplify *it*", {"stats.py": BUGGY})
     repo.git("tag", "-am", "A release", "v1.1")
     repo.git("tag", "deployed")
+    repo.git("tag", "v1.2-beta.1")
+    repo.git("tag", "1.2rc1")
     renamed = BUGGY.replace("values", "numbers")
     commit_on(repo, monkeypatch, "2024-01-02", "Rename", {"stats.py": renamed})
     as_float = renamed.replace("sum(numbers)", "0 + sum(numbers)")

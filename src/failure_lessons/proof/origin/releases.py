@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import filterfalse
 
 from failure_lessons.fixes.fix import Fix
 from failure_lessons.fixes.later_code.carry_forward import revert_onto
@@ -12,6 +13,7 @@ from failure_lessons.git.blame import tags
 from failure_lessons.scratch.trees import ScratchTrees
 
 _VERSION = re.compile(r"(?i)\d\.\d|(?:^|[/@_-])(?:v|r|rel|release)[/_-]?\d|^\d+$")
+_PRE_RELEASE = re.compile(r"(?i)\d[._-]?(?:alpha|beta|rc|pre|dev|canary|nightly|[ab]\d)")
 #: So many tags beside the fix's own history have their code looked at.
 _MOST_SIDE_TAGS = 20
 
@@ -34,4 +36,6 @@ def releases_with_bug(
         tree = history.tree_of(git, f"refs/tags/{tag}")
         if revert_onto(trees, core, tree) == tree:
             unpatched.add(tag)
-    return tuple(tag for tag in releases if tag in before_fix or tag in unpatched)
+    shipped = tuple(tag for tag in releases if tag in before_fix or tag in unpatched)
+    # The betas before a release would swell the count, so they are named only if there is no other.
+    return tuple(filterfalse(_PRE_RELEASE.search, shipped)) or shipped
