@@ -366,3 +366,11 @@ def test_a_moved_file_is_named_where_git_says_it_went(learned):
     learned.git("mv", "means.py", "sums.py")
     learned.commit("Rename again")
     assert RULE in learned.lessons("recall", "--path", "sums.py").out
+
+
+def test_the_advice_on_a_test_that_is_meant_to_go_lets_the_commit_pass(repo):
+    base(repo)
+    repo.write({TESTS: "def test_other():\n    assert True\n"})
+    advice = re.search(r"`lessons (quarantine .*) WHY`", repo.lessons("check", code=1).out)
+    repo.lessons(*advice[1].split(), "The berths are gone.")
+    assert "missing-test" in repo.lessons("check").out
