@@ -111,7 +111,8 @@ def test_a_damaged_line_of_the_log_loses_no_other(repo):
     assert "Left out 1 failure that a review has dealt with." in shown
 
 
-def test_the_interview_asks_title_and_rule_first_and_the_rest_can_be_skipped(repo):
+def test_the_interview_asks_title_and_rule_first_and_the_rest_can_be_skipped(repo, monkeypatch):
+    monkeypatch.setenv("LESSONS_PROGRESS", "always")
     fixed(repo)
     code, shown = on_a_terminal(
         repo, ["learn"], "#12\n", TITLE + "\n", RULE + "\n", "\n", "No report.\n", "\x04"

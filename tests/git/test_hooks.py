@@ -77,6 +77,7 @@ def test_the_demo_shows_both_verdicts_and_the_lesson(repo, tmp_path):
         "AssertionError: assert 999 == 1000\n" in shown.out.partition("### Observable symptom")[2]
     )
     assert list((tmp_path / "temp").iterdir()) == []
-    quoted = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text())[1]
-    ours, theirs = (re.sub(r"[0-9a-f]{12}", "", text).split("\n") for text in (quoted, shown.out))
-    assert [line for line in ours if line not in theirs] == []
+    # The README opens with such a verdict, on a test of another name.
+    quoted = re.search(r"(?s)```console\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    _command, _verdict, _header, _row, *remarks = quoted.splitlines()
+    assert remarks and set(remarks) <= set(shown.out.splitlines())
