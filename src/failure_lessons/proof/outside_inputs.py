@@ -55,7 +55,8 @@ _SEARCH_PATHS = ("NODE_PATH", "NODE_OPTIONS", "GOWORK", "CLASSPATH", "RUBYLIB", 
 # These name installed tools or caches, which are large, and which the runners' versions stand for.
 _NAMES_TOOLS = re.compile(r"_|(?:PYTHON|GO)?PATH|GOROOT|VIRTUAL_ENV|\w*_(?:HOME|PREFIX)|.*CACHE.*")
 _ABSOLUTE_PATH = r"""(^|["'` =:]|file://)(/[A-Za-z0-9_.@+-]+){2,}"""
-_NO_FILES = ("/dev/", "/proc/", "/sys/")
+#: Devices and the kernel's own files. A folder in /dev/shm is like any other.
+_NO_FILES = re.compile(r"/(?:dev(?!/shm/[^/]+/)|proc|sys)/")
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def with_seen_inputs(named: OutsideInputs, runner: TestRunner) -> OutsideInputs:
     scratch = str(runner.trees.objects.directory)
     paths = []
     for path in sorted(reads.paths):
-        if not is_inside(path, scratch) and not path.startswith(_NO_FILES):
+        if not is_inside(path, scratch) and not _NO_FILES.match(path):
             paths.append(path)
     variables = _volatile_among(reads.variables.union(named.variables))
     wholes = sorted({*named.wholes, *map(str, runner.neighbours())})

@@ -66,10 +66,22 @@ def may_be_copied(place: Path, top: Path) -> bool:
 
 def is_users_work(place: Path, top: Path) -> bool:
     """Return whether a path exists outside the checkout, and is no folder of general use."""
-    if not os.path.lexists(place) or _SYSTEM_FOLDER.match(place.as_posix()):
+    if not os.path.lexists(place) or _is_part_of_system(place, top):
         return False
     real = Path(os.path.realpath(place))
     for general in (top, Path.home(), tempfile.gettempdir()):
         if Path(os.path.realpath(general)).is_relative_to(real):
             return False
     return not place.is_relative_to(top)
+
+
+def _is_part_of_system(place: Path, top: Path) -> bool:
+    """Return whether a path is in a system folder, and not in the checkout's own corner of it.
+
+    People keep checkouts in such places as `/usr/src/app` and `/var/lib/jenkins/workspace`.
+    """
+    system_folder = _SYSTEM_FOLDER.match(place.as_posix())
+    if system_folder is None:
+        return False
+    shared = os.path.commonpath([place, top])
+    return len(shared) <= len(system_folder[0])
