@@ -247,7 +247,7 @@ class Lessons:
     ) -> Lesson:
         """Prove a fix, by default this branch, and commit its lesson."""
         from failure_lessons.commands.learn import Prompter, learn
-        from failure_lessons.store.transaction import Mode
+        from failure_lessons.store.saved import Mode
 
         answers = _answers(title, rule, sections)
         if not answers.rule:
@@ -263,7 +263,7 @@ class Lessons:
     ) -> Export:
         """Return what `lessons export` would change. With `write`, change it and commit."""
         from failure_lessons.commands.export import export
-        from failure_lessons.store.transaction import Mode
+        from failure_lessons.store.saved import Mode
 
         mode = Mode.DRY_RUN
         if write:

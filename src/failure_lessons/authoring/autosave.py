@@ -11,7 +11,7 @@ from pathlib import Path
 
 from failure_lessons.authoring.drafts import DraftStore, LessonDraft
 from failure_lessons.errors import LessonsError, NoSpaceError
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 class DraftAutosave:

@@ -13,7 +13,7 @@ from failure_lessons.proof.result import Result
 from failure_lessons.redact import redact
 from failure_lessons.runners.results import Outcome
 from failure_lessons.store.lesson import Confidence, Lesson, Verdict, is_blank
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 _MAX_HEADLINE = 100
 

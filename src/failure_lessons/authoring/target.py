@@ -31,7 +31,7 @@ from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson import Lesson, is_blank
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @dataclass(frozen=True)

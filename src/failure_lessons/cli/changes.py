@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from failure_lessons.cli.output import note, say, say_json
 from failure_lessons.git.history import abbreviate
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 REDACTION_NOTE = "A secret or a private detail in your text was replaced by a marker."
 

@@ -24,7 +24,7 @@ from failure_lessons.fixes.commits.ranges import Change, SeveralFixesError, show
 from failure_lessons.redact import redact
 from failure_lessons.store.lesson import Section
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 class TerminalPrompter(Prompter):

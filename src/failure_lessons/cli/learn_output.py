@@ -21,7 +21,7 @@ from failure_lessons.commands.siblings import Leads
 from failure_lessons.proof.origin import Origin, UnknownOrigin
 from failure_lessons.redact import redact
 from failure_lessons.store.lesson import Lesson, Proof, Verdict
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def make_prompter(no_input: bool) -> Prompter:

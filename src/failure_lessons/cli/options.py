@@ -117,7 +117,7 @@ def with_save_mode(command: _Callback) -> _Callback:
     @click.option("--no-commit", is_flag=True, help="Write the files, and do not commit.")
     @functools.wraps(command)
     def wrapper(*arguments: Any, dry_run: bool, no_commit: bool, **options: Any) -> int | None:
-        from failure_lessons.store.transaction import Mode
+        from failure_lessons.store.saved import Mode
 
         if dry_run:
             mode = Mode.DRY_RUN

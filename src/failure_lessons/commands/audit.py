@@ -14,7 +14,7 @@ from failure_lessons.links.moves import MoveHistory
 from failure_lessons.links.renames import relinked
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from failure_lessons.commands.saving import transaction
 from failure_lessons.git import commit
 from failure_lessons.store import journal
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def repair(project: Project) -> Saved:

@@ -18,7 +18,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def edit(project: Project, name: str, answers: Answers, mode: Mode) -> Saved:

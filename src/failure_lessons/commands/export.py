@@ -19,7 +19,7 @@ from failure_lessons.paths import path_inside, real_path_inside
 from failure_lessons.store.index.after_merge import INDEX_WAITS, index_waits
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 #: How the commit's subject starts. `exports/history.py` searches for it.
 _SUBJECT = "docs: export failure lessons to "

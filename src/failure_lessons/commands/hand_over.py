@@ -17,7 +17,7 @@ from failure_lessons.commands.new_drafts import offer_drafts
 from failure_lessons.errors import LessonsError
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 def is_sandboxed(project: Project) -> bool:

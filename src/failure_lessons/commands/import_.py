@@ -18,7 +18,7 @@ from failure_lessons.markdown.inline import join_as_sentence
 from failure_lessons.progress import report_each, report_step
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 MAX_ENTRIES = 2000
 

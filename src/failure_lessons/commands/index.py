@@ -12,7 +12,7 @@ from failure_lessons.store import journal
 from failure_lessons.store.index.after_merge import index_waits
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def index(project: Project, mode: Mode) -> Saved:

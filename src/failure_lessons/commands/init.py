@@ -19,8 +19,9 @@ from failure_lessons.store.index.update import update_index
 from failure_lessons.store.lesson import Confidence, Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
+from failure_lessons.store.saved import Mode, Saved
 from failure_lessons.store.settings_file import with_index_setting
-from failure_lessons.store.transaction import Mode, Saved, Transaction
+from failure_lessons.store.transaction import Transaction
 
 
 @dataclass(frozen=True)

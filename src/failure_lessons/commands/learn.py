@@ -30,7 +30,8 @@ from failure_lessons.redact import redact
 from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved, require_ready
+from failure_lessons.store.saved import Mode, Saved
+from failure_lessons.store.transaction import require_ready
 
 
 class Prompter:

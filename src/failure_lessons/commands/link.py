@@ -46,7 +46,8 @@ from failure_lessons.store.lesson import Lesson, Reference
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.splice import Edit
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved, Transaction, require_ready
+from failure_lessons.store.saved import Mode, Saved
+from failure_lessons.store.transaction import Transaction, require_ready
 
 _MAX_SUGGESTIONS = 3
 

@@ -23,7 +23,8 @@ from failure_lessons.store.pages.detectors import (
 )
 from failure_lessons.store.pages.splice import Edit
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved, Transaction
+from failure_lessons.store.saved import Mode, Saved
+from failure_lessons.store.transaction import Transaction
 from failure_lessons.syntax import patterns
 from failure_lessons.syntax.grammars import LANGUAGE_NAMES
 from failure_lessons.syntax.tree import Node

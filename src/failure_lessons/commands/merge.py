@@ -9,7 +9,7 @@ from failure_lessons.commands.saving import transaction
 from failure_lessons.errors import LessonsError
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 @dataclass(frozen=True)

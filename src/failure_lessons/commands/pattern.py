@@ -14,7 +14,7 @@ from failure_lessons.redact import redact
 from failure_lessons.store.lesson import link_to
 from failure_lessons.store.pages.document import TEST_MAP
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def pattern(

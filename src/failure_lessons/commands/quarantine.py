@@ -22,7 +22,8 @@ from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.splice import Edit
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved, require_ready
+from failure_lessons.store.saved import Mode, Saved
+from failure_lessons.store.transaction import require_ready
 
 
 @dataclass(frozen=True)

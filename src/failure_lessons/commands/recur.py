@@ -10,7 +10,7 @@ from failure_lessons.commands.saving import transaction
 from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.text import tidy
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 def recur(project: Project, name: str, day: date, account: str, mode: Mode) -> Saved:

@@ -24,7 +24,7 @@ from failure_lessons.scratch.trees import open_trees
 from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from failure_lessons.exports.files import possible_exports
 from failure_lessons.store.journal import Contents
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Transaction
+from failure_lessons.store.saved import Mode
+from failure_lessons.store.transaction import Transaction
 
 
 def transaction(

@@ -17,7 +17,8 @@ from failure_lessons.store.pages import reference_edits
 from failure_lessons.store.pages.splice import Edit
 from failure_lessons.store.pages.vocabulary import EARLIER_STATUS
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved, Transaction
+from failure_lessons.store.saved import Mode, Saved
+from failure_lessons.store.transaction import Transaction
 
 
 def supersede(

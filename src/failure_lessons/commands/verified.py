@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
 
 from failure_lessons.errors import LessonsError
-from failure_lessons.fixes.commits.ranges import Change, LeftOut
 from failure_lessons.fixes.defect import Defect
 from failure_lessons.fixes.hunks.parts import JudgedHunk, guard_summary
 from failure_lessons.proof.advice import advice
@@ -18,7 +18,10 @@ from failure_lessons.store.defects import (
     LinkedFix,
 )
 from failure_lessons.store.lesson import Lesson, ProofSite, Verdict
-from failure_lessons.store.transaction import Saved
+from failure_lessons.store.saved import Saved
+
+if TYPE_CHECKING:
+    from failure_lessons.fixes.commits.ranges import Change, LeftOut
 
 
 @dataclass(frozen=True)

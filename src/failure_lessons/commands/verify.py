@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from failure_lessons import limits
-from failure_lessons.checks import pages
 from failure_lessons.checks.baseline import new_findings
+from failure_lessons.checks.registry import load_check
 from failure_lessons.checks.severity import apply_severities
-from failure_lessons.commands.saving import transaction
 from failure_lessons.commands.selection import Selection, select
 from failure_lessons.commands.verified import CaseProof, FixProof, Verification, Verified
 from failure_lessons.errors import LessonsError
 from failure_lessons.findings import ERROR
-from failure_lessons.fixes.commits.ranges import shown_subject, split_range
-from failure_lessons.fixes.fix import WORKTREE, Fix, find_fix
+from failure_lessons.fixes.fix import WORKTREE, Fix, find_fix, fixes_of_hashes
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.proof.cases import Case, case_of_lesson, named_tests
 from failure_lessons.proof.discovery import case_of_fix
@@ -35,7 +33,7 @@ from failure_lessons.store.defects import (
 from failure_lessons.store.lesson import Lesson, ProofSite, Verdict
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, require_ready
+from failure_lessons.store.saved import Mode
 
 
 @dataclass(frozen=True)
@@ -63,6 +61,8 @@ def verify_fix(
     options: VerifyOptions,
 ) -> Verification:
     """Prove each fix that a revision names, with the given tests or else with its own."""
+    from failure_lessons.fixes.commits.ranges import shown_subject, split_range
+
     if revision == WORKTREE:
         with open_trees(project) as committed:
             trees = committed.with_work_tree()
@@ -117,6 +117,8 @@ def verify_lessons(
     store = LessonStore.judged(project)
     lessons = select(store, selection)
     if record:
+        from failure_lessons.store.transaction import require_ready
+
         store.require_readable()
         require_ready(project, record)
         options = replace(options, for_record=True)
@@ -135,6 +137,7 @@ def verify_lessons(
     )
     if not (record and results):
         return verification
+    from failure_lessons.commands.saving import transaction
     from failure_lessons.commands.verdict_records import record_verdicts
 
     try:
@@ -158,7 +161,8 @@ def _prove_lessons(
     # One call of git reads all the test files.
     files.read_within(limits.CODE, {test.path for lesson in lessons for test in lesson.tests})
     resolver = Resolver(store.project, files)
-    cases_of_lessons = [_cases_of(resolver, store, lesson) for lesson in lessons]
+    found_fixes = fixes_of_hashes(store.project, filter(None, (lesson.fix for lesson in lessons)))
+    cases_of_lessons = [_cases_of(resolver, store, lesson, found_fixes) for lesson in lessons]
     all_proofs = iter(_prove(runner, chain.from_iterable(cases_of_lessons), options))
 
     verified = []
@@ -179,12 +183,14 @@ def _prove_lessons(
     return verified
 
 
-def _cases_of(resolver: Resolver, store: LessonStore, lesson: Lesson) -> list[Case]:
+def _cases_of(
+    resolver: Resolver, store: LessonStore, lesson: Lesson, found_fixes: Mapping[str, Fix]
+) -> list[Case]:
     """Return a case for each of a lesson's fixes. There is always a first."""
     cases = []
     was_proven = lesson.proven
     for fix in fixes_of(store.project, lesson):
-        case = case_of_lesson(resolver, store, lesson, fix)
+        case = case_of_lesson(resolver, store, lesson, fix, found_fixes.get(fix.commits or ""))
         # The defect file shows an earlier proof even after a worse verdict has been recorded.
         if case.patch and tests_that_failed(case.patch):
             was_proven = True
@@ -281,7 +287,12 @@ def uncommitted_code(project: Project) -> list[str]:
 
 def _unreadable_pages(store: LessonStore) -> dict[str, str]:
     """Return the pages on which `check` finds that it may have missed a lesson, and why."""
-    findings = apply_severities(store, pages.unreadable(store))
+    if not store.page_files.paths:
+        return {}
+    unread = store.page_files.cached_for_all(
+        "unread", lambda: list(load_check("pages.unreadable")(store))
+    )
+    findings = apply_severities(store, unread)
     errors = [finding for finding in findings if finding.severity == ERROR]
     if not errors:
         return {}

@@ -102,6 +102,15 @@ def recorded_fix(project: Project, label: str | None) -> Fix | None:
         return None
 
 
+def fixes_of_hashes(project: Project, labels: Iterable[str]) -> dict[str, Fix]:
+    """Return `recorded_fix` of those labels that name one ordinary commit, all at once."""
+    found = {}
+    for label, commit in history.commits_named(project.repo.git, labels).items():
+        if len(commit.parents) == 1:
+            found[label] = fix_of_commits([commit])
+    return found
+
+
 def tip_of(span: str) -> str:
     """Return the last commit of a stored fix, as it is written."""
     return re.split(r"[.+]", span)[-1]

@@ -7,15 +7,16 @@ Where git has a plumbing command for the job we use that, since no user setting 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from failure_lessons.git.files import TreeEntry
-from failure_lessons.git.process import Git, decode, literal
+from failure_lessons.git.process import Git, decode, encode, literal
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
+_LAYOUT = "--format=%H%x00%P%x00%s%x00%b%x00"
 _FULL_HASH = re.compile(r"[0-9a-f]{40,64}")
 #: The mode that a raw diff shows for the side on which a file does not exist.
 _ABSENT = "000000"
@@ -87,6 +88,15 @@ def is_ancestor(git: Git, older: str, newer: str) -> bool:
     return git.call("merge-base", "--is-ancestor", older, newer).ok
 
 
+def ancestors_among(git: Git, candidates: Collection[str], newer: str) -> set[str]:
+    """Return those of some full hashes for which `is_ancestor` holds, with one call of git."""
+    if not candidates:
+        return set()
+    request = "".join(f"{oid}\n" for oid in (*candidates, f"^{newer}"))
+    beyond_newer = git.text("rev-list", "--stdin", stdin=encode(request)).split()
+    return set(candidates).difference(beyond_newer)
+
+
 def merge_base(git: Git, one: str, other: str) -> str | None:
     """Return the best common ancestor of two commits, or None if they have none."""
     return git.answer("merge-base", one, other)
@@ -103,8 +113,28 @@ def commits(git: Git, *selection: str, paths: Iterable[str] = ()) -> list[Commit
     is_one_commit = len(selection) == 2 and selection[0] == "-n1" and not paths
     if not (is_one_commit and _FULL_HASH.fullmatch(selection[1])):
         options.append("--topo-order")  # For this, git walks the whole history.
-    layout = "--format=%H%x00%P%x00%s%x00%b%x00"
-    output = git.run("rev-list", *options, layout, *selection, "--", *literal(paths))
+    return _read_commits(git.run("rev-list", *options, _LAYOUT, *selection, "--", *literal(paths)))
+
+
+def commits_named(git: Git, names: Iterable[str]) -> dict[str, Commit]:
+    """Return the commit of each name that is the start of one's hash. Other names are left out."""
+    hashes = set(filter(_HASH.fullmatch, names))
+    if not hashes:
+        return {}
+    options = ("--no-walk", "--ignore-missing", "--encoding=UTF-8", _LAYOUT, "--stdin")
+    reply = git.call("rev-list", *options, stdin=encode("\n".join(hashes) + "\n"))
+    if not reply.ok:
+        return {}
+    lengths = set(map(len, hashes))
+    by_start: dict[str, list[Commit]] = {}
+    for commit in _read_commits(reply.stdout):
+        for length in lengths:
+            by_start.setdefault(commit.oid[:length], []).append(commit)
+    return {name: by_start[name][0] for name in hashes if len(by_start.get(name, ())) == 1}
+
+
+def _read_commits(output: bytes) -> list[Commit]:
+    """Read what `git rev-list` prints in `_LAYOUT`."""
     fields = output.decode("utf-8", "replace").split("\0")[:-1]
     found = []
     for start in range(0, len(fields), 4):

@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import json
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,6 +87,14 @@ class VerdictCache:
         self._states: dict[str, str | None] = {}
         self._tool_digests: dict[Runner, str] = {}
         self._common_digest: str | None = None
+        self._is_merged: dict[str, bool] = {}
+
+    def look_up_fixes(self, cases: Iterable[Case]) -> None:
+        """Find out which of the cases' fixes are in HEAD's history. Many take as long as one."""
+        tips = {case.fix.tip for case in cases if case.fix and case.fix.commits}
+        unknown = [tip for tip in tips if tip not in self._is_merged]
+        merged = history.ancestors_among(self._trees.git, unknown, self._trees.head)
+        self._is_merged.update({tip: tip in merged for tip in unknown})
 
     def key(self, case: Case) -> str | None:
         """Return a digest of all that a case's verdict rests on; None if a tool is missing."""
@@ -97,9 +106,8 @@ class VerdictCache:
             self._common_digest = _digest_of_surroundings(self._runner)
         commits = None
         if fix := case.fix:
-            git, head = self._trees.git, self._trees.head
-            is_merged = bool(fix.commits) and history.is_ancestor(git, fix.tip, head)
-            commits = (fix.span, is_merged)
+            self.look_up_fixes([case])
+            commits = (fix.span, bool(fix.commits) and self._is_merged[fix.tip])
         claim = (
             commits,
             case.tests,

@@ -41,15 +41,20 @@ class Case:
     was_proven: bool = False
 
 
-def case_of_lesson(resolver: Resolver, store: LessonStore, lesson: Lesson, fix: LinkedFix) -> Case:
-    """Return the case for one of a lesson's fixes, with all of the lesson's tests."""
+def case_of_lesson(
+    resolver: Resolver, store: LessonStore, lesson: Lesson, fix: LinkedFix, found: Fix | None = None
+) -> Case:
+    """Return the case for one of a lesson's fixes, with all of the lesson's tests.
+
+    `found` is that fix, if the caller has already looked it up.
+    """
     tests: list[str] = []
     for reference in lesson.tests:
         # A test that cannot be found keeps its id as written, and the runner reports it missing.
         tests += resolver.test(reference).ids or [str(reference)]
     return Case(
         tests=tuple(dict.fromkeys(tests)),
-        fix=recorded_fix(store.project, fix.commits),
+        fix=found or recorded_fix(store.project, fix.commits),
         patch=store.files.read(fix.patch_path),
         patch_path=fix.patch_path,
         fix_label=fix.commits,

@@ -59,6 +59,8 @@ def prove_all(
     if all_parts:
         return runner.map(partial(prove, runner, effort=Effort.ALL), cases)
     cache = VerdictCache(runner)
+    if use_cache:
+        cache.look_up_fixes(cases)
     # These three are by the number of the case.
     keys: dict[int, str | None] = {}
     results: dict[int, Result] = {}

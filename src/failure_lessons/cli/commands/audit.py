@@ -11,7 +11,7 @@ from failure_lessons.cli.output import counted, note, say_json
 from failure_lessons.commands.audit import AuditResult, audit
 from failure_lessons.findings import ERROR
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("audit")

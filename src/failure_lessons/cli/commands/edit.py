@@ -20,7 +20,7 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.markdown.text import Text, UnreadableError
 from failure_lessons.progress import pause_progress
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 _TERMINAL_EDITORS = ("vi", "vim", "nvim", "nano", "pico", "emacs", "editor", "hx", "micro")
 

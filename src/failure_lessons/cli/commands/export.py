@@ -16,7 +16,7 @@ from failure_lessons.exports.registry import TARGETS
 from failure_lessons.exports.selection import ROLES
 from failure_lessons.exports.targets.memory_systems import CallOutcome
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 class _ExportCommand(click.Command):

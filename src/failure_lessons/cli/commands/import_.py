@@ -10,7 +10,7 @@ from failure_lessons.cli.output import counted, note, say, say_json, say_table
 from failure_lessons.commands.import_ import ImportResult, import_notes
 from failure_lessons.importing.importer import IMPORTED_BEFORE
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("import")

@@ -12,7 +12,7 @@ from failure_lessons.commands.index import check_index, index
 from failure_lessons.store.index.after_merge import INDEX_WAITS, index_waits
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 _UP_TO_DATE = "The index is up to date."
 

@@ -19,7 +19,7 @@ from failure_lessons.commands.git_hooks import HookReport
 from failure_lessons.commands.init import InitResult, Untapped, init
 from failure_lessons.markdown.inline import join_as_sentence
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 from failure_lessons.transcripts.agents import AGENTS
 from failure_lessons.transcripts.agents.contract import Agent
 

@@ -18,7 +18,7 @@ from failure_lessons.commands.hand_over import hand_over, is_sandboxed
 from failure_lessons.commands.learn import Learned, learn
 from failure_lessons.commands.new_drafts import draft_from
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 from failure_lessons.transcripts.extraction import extract
 from failure_lessons.transcripts.formats import open_transcript
 

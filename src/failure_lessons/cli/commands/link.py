@@ -18,7 +18,7 @@ from failure_lessons.commands.link import LinkRequest, LinkResult, link, suggest
 from failure_lessons.commands.link_detectors import DetectorRequest, link_detectors
 from failure_lessons.proof.advice import advice
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("link")

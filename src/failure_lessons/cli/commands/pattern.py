@@ -9,7 +9,7 @@ from failure_lessons.cli import options
 from failure_lessons.cli.changes import print_saved
 from failure_lessons.commands.pattern import pattern
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("pattern")

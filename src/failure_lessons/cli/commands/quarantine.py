@@ -11,7 +11,7 @@ from failure_lessons.cli.findings import print_findings
 from failure_lessons.cli.output import say, say_json
 from failure_lessons.commands.quarantine import Release, quarantine, release
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("quarantine")

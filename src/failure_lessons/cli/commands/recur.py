@@ -11,7 +11,7 @@ from failure_lessons.cli.changes import print_saved
 from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.commands.recur import recur
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("recur")

@@ -38,7 +38,7 @@ from failure_lessons.commands.review import (
 )
 from failure_lessons.errors import LessonsError
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode, Saved
+from failure_lessons.store.saved import Mode, Saved
 
 # What a reviewer can decide, in the words that they type.
 _APPROVE = "approve"

@@ -10,7 +10,7 @@ from failure_lessons.cli.completion import lesson_ids
 from failure_lessons.cli.output import note
 from failure_lessons.commands.supersede import supersede
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 @click.command("supersede")

@@ -17,7 +17,7 @@ from failure_lessons.commands.verified import Verification
 from failure_lessons.commands.verify import VerifyOptions, verify_fix, verify_lessons
 from failure_lessons.fixes.fix import WORKTREE
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import Mode
+from failure_lessons.store.saved import Mode
 
 
 def _judges_a_commit(command: Callable[..., int | None]) -> Callable[..., int | None]:
