@@ -45,3 +45,13 @@ def test_bytecode_of_the_other_version_of_a_script_does_not_answer(repo):
 def test_a_failure_has_the_place_of_its_error(repo, code):
     start(repo, {"stats.py": code, TESTS: GOOD_TESTS})
     assert place_of_error(repo, f"{TESTS}::test_empty") == "stats.py:2"
+
+
+def test_a_forked_session_has_pytests_own_fixtures(repo):
+    fixtures = (
+        "cache, caplog, capsys, doctest_namespace, monkeypatch, pytestconfig, "
+        "record_property, recwarn, tmp_path, tmp_path_factory, tmpdir"
+    )
+    start(repo)
+    fix(repo, GOOD_TESTS.replace("test_empty()", f"test_empty({fixtures})"))
+    assert verdict(repo.verify("--fix", "HEAD")) == "proven head"

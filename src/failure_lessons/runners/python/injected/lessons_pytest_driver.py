@@ -237,6 +237,7 @@ def _serve() -> str:
     """Fork for each request on standard input. Only a child returns, with the path of its plan."""
     _import_pytest_plugins()
     _register_builtin_plugins()
+    _shorten_search_for_fixtures()
     gc.freeze()
     for line in iter(sys.stdin.readline, ""):
         request = {key: native(path) for key, path in json.loads(line).items()}
@@ -251,7 +252,7 @@ def _serve() -> str:
 
 def _import_pytest_plugins() -> None:
     """Import what every run needs. None of it imports the project or the project's plugins."""
-    modules = ["importlib.metadata", "email.parser", "faulthandler", "pdb"]
+    modules = ["importlib.metadata", "email.parser", "faulthandler", "pdb", "readline"]
     for plugin in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
         modules.append(f"_pytest.{plugin}")
     for module in modules:
@@ -276,6 +277,23 @@ def _register_builtin_plugins() -> None:
             return config
 
         module.get_config = get_ready_config
+
+
+def _shorten_search_for_fixtures() -> None:
+    """Spare each session a look at the classes and imports in pytest's own plugins.
+
+    It inspects all that `dir` lists of a plugin. Neither of those can be a fixture or a hook.
+    """
+    for plugin in getattr(sys.modules["_pytest.config"], "default_plugins", ()):
+        module: Any = sys.modules.get(f"_pytest.{plugin}")
+        if module is None:
+            continue
+        names = []
+        for name, value in vars(module).items():
+            is_own = str(getattr(value, "__module__", "")).startswith("_pytest")
+            if is_own and not isinstance(value, type):
+                names.append(name)
+        module.__dir__ = names.copy
 
 
 def _prepare_child(request: dict[str, str]) -> None:
