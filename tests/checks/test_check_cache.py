@@ -89,7 +89,7 @@ def rewritten_by_check(repo, change):
 
 def test_an_edit_to_linked_code_parses_only_that_file(warm):
     kinds, imports = rewritten_by_check(warm, {"stats.py": FIXED + "\nMORE = 1\n"})
-    assert kinds == ["code-problems", "outline"]
+    assert kinds == ["code-problems"]
     assert "python.parser" in imports
     assert "jsonschema" not in imports and "mistune" not in imports
 

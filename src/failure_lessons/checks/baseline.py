@@ -15,7 +15,6 @@ from __future__ import annotations
 
 import json
 import posixpath
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -187,4 +186,4 @@ def _format_entry(entry: BaselineEntry, *, ending: str) -> str:
     line = f"    {json.dumps(entry)}{ending}"
     if len(line) <= _PRETTIER_LINE_WIDTH:
         return line
-    return textwrap.indent(json.dumps(entry, indent=2), "    ") + ending
+    return "    " + json.dumps(entry, indent=2).replace("\n", "\n    ") + ending

@@ -10,7 +10,7 @@ from failure_lessons.markdown.inline import CODE_SPAN
 from failure_lessons.store.lesson import Lesson, Section
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.titles import is_ticket
-from failure_lessons.store.similarity import words
+from failure_lessons.store.similarity import has_only, words
 
 #: A rule made only of these words would fit any bug in any project.
 _GENERIC_WORDS = words(
@@ -73,7 +73,7 @@ def weak_rules(store: LessonStore) -> Iterator[Finding]:
         if not lesson.rule:
             continue
         line = lesson.line_of(Section.RULE)
-        if words(lesson.rule) <= _GENERIC_WORDS:
+        if has_only(_GENERIC_WORDS, lesson.rule):
             message = "the rule would fit any bug; give one condition and one action"
             yield Finding.on(lesson, line, "generic-rule", message)
         elif _has_several_rules(lesson):

@@ -57,6 +57,8 @@ class Resolver:
         # Many lessons name the same few files.
         self._paths: dict[str, str | None] = {}
         self._outline = lru_cache(maxsize=256)(self._read_outline)
+        #: The files whose answers `_problems` caches, so that their outlines need not be.
+        self._answered_files: set[str] = set()
 
     def path(self, written: str) -> str | None:
         """Return the path in the repository of a file or a folder, or None if there is none.
@@ -129,6 +131,7 @@ class Resolver:
                 problems[reference] = problem
 
         distinct = sorted(set(questions.values()))  # by file, so that each is parsed once
+        self._answered_files.update(path for path, _ in distinct)
         answers = cached_by_content(self._project, kind, self._files, distinct, problem_with)
         for reference, question in questions.items():
             if problem := answers[question]:
@@ -216,6 +219,8 @@ class Resolver:
         source = self._files.read_to_parse(path)
         if source is None:
             return None
+        if path in self._answered_files:
+            return read_outline(path, source)
         cache = Cache.of(self._project.repo)
         return cache.get("outline", path, [source], lambda: read_outline(path, source))
 

@@ -30,6 +30,12 @@ def words(text: str) -> frozenset[str]:
     return frozenset(map(_stem, set(all_words) - _STOP_WORDS))
 
 
+def has_only(allowed: Set[str], text: str) -> bool:
+    """Return whether all the `words` of a text are among some. Its start mostly settles that."""
+    start = " ".join(text.split(maxsplit=3)[:3])
+    return words(start) <= allowed and words(text) <= allowed
+
+
 def similarity(one: Set[str], other: Set[str]) -> float:
     """Return the share of words in common (the Jaccard index), from 0 to 1."""
     if not one or not other:

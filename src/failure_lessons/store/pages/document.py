@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import posixpath
 import sys
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,15 +68,15 @@ class Document:
     @cached_property
     def anchors(self) -> Mapping[int, str]:
         """Each heading's fragment on GitHub, by line. Repeats are numbered: `fix`, `fix-1`."""
-        seen: Counter[str] = Counter()
+        seen: dict[str, int] = {}
         anchors = {}
         for heading in self.page.headings:
             name = inline.anchor(heading.text)
-            if seen[name]:
-                anchors[heading.start] = sys.intern(f"{name}-{seen[name]}")
-            else:
-                anchors[heading.start] = name
-            seen[name] += 1
+            repeats = seen.get(name, 0)
+            seen[name] = repeats + 1
+            if repeats:
+                name = sys.intern(f"{name}-{repeats}")
+            anchors[heading.start] = name
         return anchors
 
     @cached_property
