@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,12 +127,25 @@ class Snapshot:
 
     def _list(self, folder: str) -> Listing:
         """Return the state of each entry of a folder."""
-        with os.scandir(folder) as entries:
+        with _opened(folder) as opened, os.scandir(opened) as entries:
             listing = {each.name: _state_of(each.stat(follow_symlinks=False)) for each in entries}
         if folder == self._folder:
             for name in self._spared:
                 listing.pop(name, None)
         return listing
+
+
+@contextmanager
+def _opened(folder: str) -> Iterator[int | str]:
+    """Yield a folder's descriptor, by which its entries are found sooner than by their paths."""
+    if os.scandir not in os.supports_fd:  # as on Windows
+        yield folder
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def count_files(listings: Iterable[Listing]) -> int:
