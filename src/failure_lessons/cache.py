@@ -14,7 +14,7 @@ import pickle
 import sys
 from _blake2 import blake2b  # hashlib's own, without the time that it takes to load OpenSSL
 from binascii import crc32
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -113,7 +113,11 @@ def _header(subject: str, key: bytes, pickled: bytes | memoryview) -> bytes:
 @cache
 def code_version() -> bytes:
     """Return a hash of the installed code, which can change while its version number stays."""
-    stamps = sorted(_source_stamps(str(Path(__file__).parent)))
+    package = Path(__file__).parent
+    stamps = [file_stamp(__file__)]
+    # An installer writes every file anew. Only in a checkout is one edited by itself.
+    if not package.parent.name.endswith("-packages"):
+        stamps.append(b"%d" % _sum_of_times(str(package)))
     for folder in sys.path:
         # Installing or upgrading a library changes the time of the folder that holds it.
         if folder.endswith("-packages"):
@@ -121,11 +125,14 @@ def code_version() -> bytes:
     return digest([sys.version.encode(), *stamps])
 
 
-def _source_stamps(folder: str) -> Iterator[bytes]:
-    """Yield the stamp of each module and schema in a package."""
+def _sum_of_times(folder: str) -> int:
+    """Return the sum of the times at which the modules and schemas of a package last changed."""
+    total = 0
     with os.scandir(folder) as entries:
         for entry in entries:
             if entry.name.endswith((".py", ".json")):
-                yield file_stamp(entry.path)
-            elif entry.is_dir() and entry.name != "__pycache__":
-                yield from _source_stamps(entry.path)
+                status = entry.stat()
+                total += status.st_ctime_ns + status.st_mtime_ns
+            elif entry.name != "__pycache__" and entry.is_dir():
+                total += _sum_of_times(entry.path)
+    return total

@@ -5,7 +5,6 @@ All paths start at the top of the work tree, and use forward slashes.
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 import re
@@ -340,6 +339,8 @@ class ChangedFiles(Files):
 
 def _blob_id(content: bytes) -> str:
     """Return the hash that git usually gives a file, so that its staged twin has the same."""
+    import hashlib  # slow to import, and `recall` has no use for it
+
     return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 

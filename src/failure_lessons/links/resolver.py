@@ -2,6 +2,8 @@
 
 `stats.py` may stand for `src/report/stats.py`, and `test_empty` for
 `tests/test_stats.py::TestMean::test_empty`. Only files are read: no test runner is asked.
+
+`check` mostly finds its answers in the cache, so `languages` is imported only where it is used.
 """
 
 from __future__ import annotations
@@ -12,19 +14,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 from failure_lessons import limits
 from failure_lessons.cache import Cache
 from failure_lessons.git.files import Files
-from failure_lessons.languages import is_supported, may_have_inline_tests, read_outline
-from failure_lessons.languages.outline import TITLE_SEPARATOR, Outline
-from failure_lessons.languages.statements import limit_passed_by
-from failure_lessons.languages.successors import last_title
 from failure_lessons.names import closest
 from failure_lessons.store.by_content import cached_by_content
 from failure_lessons.store.lesson import Reference
 from failure_lessons.store.project import Project
 from failure_lessons.testid import SEPARATOR, TestId
+
+if TYPE_CHECKING:
+    from failure_lessons.languages.outline import Outline
 
 #: A test as unittest names it, such as `tests.test_stats.TestMean.test_empty`.
 _UNITTEST_NAME = re.compile(r"\w+(?:\.\w+){2,}")
@@ -154,6 +156,8 @@ class Resolver:
         problem = f"{path} has no test `{name}`"
         outline = self._outline(path)
         if outline is None:
+            from failure_lessons.languages.successors import last_title
+
             # With no syntax tree to go by, the name must at least be in the file.
             source = self._files.read(path)
             own_name = TestId(path, last_title(name)).without_parameters().name
@@ -214,6 +218,8 @@ class Resolver:
         return Resolution(problem=f"{path} does not exist{_hint(path, candidates, cutoff=0)}")
 
     def _read_outline(self, path: str) -> Outline | None:
+        from failure_lessons.languages import is_supported, read_outline
+
         if not is_supported(path):
             return None
         source = self._files.read_to_parse(path)
@@ -226,6 +232,9 @@ class Resolver:
 
     def _why_too_large(self, path: str) -> str:
         """Return the phrase for code that a limit keeps from being parsed, or else nothing."""
+        from failure_lessons.languages import is_supported
+        from failure_lessons.languages.statements import limit_passed_by
+
         if not is_supported(path):
             return ""
         limit = limit_passed_by(self._files.read_to_parse(path) or b"")
@@ -243,7 +252,8 @@ class Resolver:
     @cached_property
     def _test_sources(self) -> dict[str, bytes]:
         """The content of every file that may hold tests."""
-        from failure_lessons.languages.file_kinds import FileKind  # only a bare name needs it
+        from failure_lessons.languages import may_have_inline_tests
+        from failure_lessons.languages.file_kinds import FileKind
 
         paths = []
         for path in sorted(self._files.paths()):
@@ -259,6 +269,8 @@ def _matching_ids(path: str, outline: Outline, name: str) -> list[str]:
 
     A name that the runner can take stays as written. One that lacks its group gains it.
     """
+    from failure_lessons.languages.outline import TITLE_SEPARATOR
+
     for spelling in (name, name.replace(".", SEPARATOR), name.replace(SEPARATOR, TITLE_SEPARATOR)):
         tests = outline.tests_named(spelling)
         if not tests:

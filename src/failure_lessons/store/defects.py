@@ -21,7 +21,6 @@ from dataclasses import dataclass
 
 from failure_lessons.git.files import Files
 from failure_lessons.git.process import decode
-from failure_lessons.markdown.inline import code
 from failure_lessons.store.lesson import Field, Lesson
 from failure_lessons.store.project import Project
 
@@ -85,7 +84,7 @@ def fields_for(fixes: Sequence[LinkedFix], lesson: Lesson, project: Project) -> 
     old_first, *old_further = fixes_of(project, lesson)
     fields = {}
     if first.commits and first.commits != old_first.commits:
-        fields[Field.FIX_COMMIT] = code(first.commits)
+        fields[Field.FIX_COMMIT] = f"`{first.commits}`"
     if further != old_further:
         fields[Field.FURTHER_FIXES] = ", ".join(map(_format_entry, further))
     return fields
@@ -135,7 +134,7 @@ def _parse_entry(entry: str, usual_path: str) -> LinkedFix:
 
 def _format_entry(fix: LinkedFix) -> str:
     """Return a fix as Further fixes lists it."""
-    patch = code(posixpath.basename(fix.patch_path))
+    patch = f"`{posixpath.basename(fix.patch_path)}`"
     if fix.commits:
-        return f"{code(fix.commits)} in {patch}"
+        return f"`{fix.commits}` in {patch}"
     return patch

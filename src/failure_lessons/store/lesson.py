@@ -23,8 +23,6 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from failure_lessons.markdown import inline
-from failure_lessons.markdown.links import relative_target
 from failure_lessons.testid import SEPARATOR, TestId
 
 NOT_RECORDED = "Not recorded."
@@ -469,6 +467,9 @@ class IndexNote(Lesson):
 
 def link_to(lesson: Lesson, page: str, text: str | None = None) -> str:
     """Return a Markdown link from `page` to a lesson. Its text is the title unless one is given."""
+    from failure_lessons.markdown import inline
+    from failure_lessons.markdown.links import relative_target
+
     if text is None:
         text = inline.flatten(lesson.heading)
     return f"[{text}]({relative_target(lesson.path, page)}#{lesson.anchor})"

@@ -17,7 +17,7 @@ from typing import TypeVar
 from failure_lessons import limits
 from failure_lessons.cache import Cache, digest, stamp_of
 from failure_lessons.git.process import encode
-from failure_lessons.paths import files_under, path_inside
+from failure_lessons.paths import files_under, path_inside, read_file
 from failure_lessons.store.project import Project
 
 _Value = TypeVar("_Value")
@@ -89,16 +89,16 @@ class PageFiles:
     def _is_to_be_read(self, path: str) -> bool:
         """Look at a page on disk without reading it, and note what is in the way."""
         top = self.project.top
-        file = top / path
+        file = f"{top}/{path}"
         obstacle = None
-        if file.is_symlink():
-            target = file.resolve()
+        if os.path.islink(file):
+            target = Path(file).resolve()
             if path_inside(top / self.project.directory, target):
                 return False  # a second name of a page that is read anyway
             if not (path_inside(top, target) and target.exists()):
                 obstacle = "it is a link that leads out of the repository, or nowhere. Replace it"
-        if obstacle is None and file.is_file():
-            with file.open("rb", buffering=0) as opened:
+        if obstacle is None and os.path.isfile(file):
+            with open(file, "rb", buffering=0) as opened:
                 obstacle = size_problem(path, opened.seek(0, os.SEEK_END))
         if obstacle:
             self.obstacles[path] = obstacle
@@ -169,7 +169,7 @@ def size_problem(path: str, size: int) -> str | None:
 def _read_from_disk(top: Path, paths: Iterable[str]) -> dict[str, bytes]:
     contents = {}
     for path in paths:
-        file = top / path
-        if file.is_file():
-            contents[path] = file.read_bytes()
+        file = f"{top}/{path}"
+        if os.path.isfile(file):
+            contents[path] = read_file(file)
     return contents

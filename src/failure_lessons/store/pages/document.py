@@ -13,7 +13,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from failure_lessons.markdown import inline
 from failure_lessons.markdown.text import RULER, Text
 from failure_lessons.store.lesson import Lesson
 
@@ -68,6 +67,8 @@ class Document:
     @cached_property
     def anchors(self) -> Mapping[int, str]:
         """Each heading's fragment on GitHub, by line. Repeats are numbered: `fix`, `fix-1`."""
+        from failure_lessons.markdown import inline
+
         seen: dict[str, int] = {}
         anchors = {}
         for heading in self.page.headings:
