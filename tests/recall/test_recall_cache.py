@@ -139,7 +139,9 @@ def test_a_warm_recall_imports_no_parser(harbour):
 def test_pages_that_are_known_by_their_stamps_still_follow_each_change(harbour, monkeypatch):
     monkeypatch.setattr("failure_lessons.store.page_files._SETTLING_SECONDS", -60)
     assert titles(harbour) == ["A lock left open", "Two boats in one berth"]
-    assert any(folder(harbour).glob("stamped-*"))
+    assert any(folder(harbour).glob("stamped-words-*"))
+    assert harbour.lessons(*QUESTION).json == answer_without_cache(harbour)
+    titles(harbour)
     harbour.replace(HARBOUR, "## Two", "\n\n## Nine")
     harbour.write({LOCKS: None})
     assert titles(harbour) == ["Nine boats in one berth"]

@@ -92,8 +92,7 @@ class RecallResult(Recall):
         return reply
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Options:
+class _Options(NamedTuple):
     limit: int
     budget: int
     sensitive: bool = True

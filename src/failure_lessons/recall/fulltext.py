@@ -43,7 +43,7 @@ class FullTextIndex:
         self._database = sqlite3.connect(":memory:")
         # Before SQLite 3.36, most builds cannot make an image.
         if hasattr(self._database, "serialize"):
-            image = index.page_files.cached_for_all("words", self._image, sqlite3.sqlite_version)
+            image = index.cached("words", self._image, sqlite3.sqlite_version)
             self._database.deserialize(image)
         else:
             self._fill()

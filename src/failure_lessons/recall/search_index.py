@@ -6,16 +6,18 @@ the lessons themselves only from the pages on which it has found something.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from failure_lessons.store.page_files import PageFiles, cached_while_untouched
+from failure_lessons.store.page_files import PageFiles, PageStamps
 from failure_lessons.store.project import Project
 
 if TYPE_CHECKING:
     from failure_lessons.store.lesson import Lesson
     from failure_lessons.store.lesson_store import LessonStore
+
+_Value = TypeVar("_Value")
 
 
 class SearchEntry(NamedTuple):
@@ -50,16 +52,28 @@ class SearchIndex:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        indexed = cached_while_untouched(project, "search-index", self._read_pages)
+        self._stamps = PageStamps(project)
+        self._page_files: PageFiles | None = None
+        indexed = self._stamps.cached("search-index", self._read_pages)
         self.entries = indexed.entries
         #: The pages that cannot be read, each with the reason.
         self.unreadable = indexed.unreadable
         self._loaded: dict[tuple[str, int], Lesson] = {}
 
-    @cached_property
+    @property
     def page_files(self) -> PageFiles:
-        """The pages. A hook that finds nothing need not read them."""
-        return PageFiles.on_disk(self.project)
+        """All the pages. While none has changed, a search need not read them."""
+        if self._page_files is None:
+            self._page_files = PageFiles.on_disk(self.project)
+        return self._page_files
+
+    def cached(self, kind: str, compute: Callable[[], _Value], *also: object) -> _Value:
+        """Return a value that depends on all the pages, and read them only if one was touched."""
+
+        def by_content() -> _Value:
+            return self.page_files.cached_for_all(kind, compute, *also)
+
+        return self._stamps.cached(kind, by_content, *also)
 
     @cached_property
     def store(self) -> LessonStore:
@@ -78,11 +92,20 @@ class SearchIndex:
     def _load_with_neighbours(self, entry: SearchEntry) -> Sequence[Lesson]:
         if entry.is_note:
             return self.store.index_notes
-        lessons = self.store.parsed_page(entry.path).lessons
+        lessons = self._store_with(entry.path).parsed_page(entry.path).lessons
         # A missing status is all that a search needs from the index, which is slow to read.
         if any(lesson.status is None for lesson in lessons):
             return self.store.lessons_on(entry.path)
         return lessons
+
+    def _store_with(self, path: str) -> LessonStore:
+        """Return a store that holds a page: that page alone, unless all are read already."""
+        from failure_lessons.git.files import WorkingFiles
+        from failure_lessons.store.lesson_store import LessonStore
+
+        if self._page_files:
+            return self.store
+        return LessonStore(self.project, WorkingFiles(self.project.repo.git), [path])
 
     def _read_pages(self) -> _IndexedPages:
         if not self.page_files.paths:

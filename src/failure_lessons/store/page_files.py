@@ -111,18 +111,23 @@ def content_digest(data: bytes) -> bytes:
     return digest([data])
 
 
-def cached_while_untouched(
-    project: Project, kind: str, compute: Callable[[], _Value], *also: object
-) -> _Value:
-    """Like `PageFiles.cached_for_all` for the pages on disk, but mostly without reading them.
+class PageStamps:
+    """The times and sizes of the pages on disk, which tell that none changed without reading any.
 
-    Where their stamps cannot stand for their content, `compute` is called each time.
+    Take them before reading a page, or its old content could be cached under its new stamp.
     """
-    stamps = _settled_stamps(project)
-    if not stamps:
-        return compute()
-    inputs = [ascii(also).encode(), *stamps]
-    return Cache.of(project.repo).get(f"stamped-{kind}", project.directory, inputs, compute)
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._stamps = _settled_stamps(project)
+
+    def cached(self, kind: str, compute: Callable[[], _Value], *also: object) -> _Value:
+        """Like `PageFiles.cached_for_all`. Where stamps cannot be trusted, nothing is cached."""
+        if not self._stamps:
+            return compute()
+        cache = Cache.of(self._project.repo)
+        inputs = [ascii(also).encode(), *self._stamps]
+        return cache.get(f"stamped-{kind}", self._project.directory, inputs, compute)
 
 
 def _settled_stamps(project: Project) -> list[bytes] | None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from failure_lessons import limits
 from failure_lessons.agents.hooks.repeats.edits import FileEdit
 from failure_lessons.cache import file_stamp
-from failure_lessons.store.page_files import PageFiles, cached_while_untouched
+from failure_lessons.store.page_files import PageFiles, PageStamps
 from failure_lessons.store.project import Project
 
 _WORD = re.compile(r"\w+")
@@ -44,7 +44,7 @@ class Tripwires:
         # There may be thousands of patches. We and git write each anew, which changes its folder.
         patches = file_stamp(project.top / project.directory / "defects")
         self._inputs = (patches, time.strftime("%Y-%m-%d"))  # Lessons expire.
-        self._wires = cached_while_untouched(project, "tripwires", self._read_pages, self._inputs)
+        self._wires = PageStamps(project).cached("tripwires", self._read_pages, self._inputs)
 
     def __bool__(self) -> bool:
         return any(self._wires)
