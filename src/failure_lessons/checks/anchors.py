@@ -11,13 +11,10 @@ from failure_lessons.store.lesson_store import LessonStore, load_page
 from failure_lessons.store.page_files import content_digest
 from failure_lessons.store.pages.document import Document
 
-_EXPLICIT_ANCHOR = re.compile(
-    r"""
-    <\w+[ ] [^<>]{0,200}? \b(?:id|name)=["'] (?P<in_html>[^"']+)  # <a id="berths">
-    | \{\# (?P<in_braces>[\w-]+) \}                               # Berths {#berths}
-    """,
-    re.VERBOSE,
-)
+#: As in `<a id="berths">`.
+_ANCHOR_IN_HTML = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"']+)""")
+#: As in `Berths {#berths}`.
+_ANCHOR_IN_BRACES = re.compile(r"\{#([\w-]+)\}")
 _PUNCTUATION = re.compile(r"[\W_]")
 #: A page with more anchors than this is not searched further for a mistyped one.
 _MAX_COMPARISONS = 500
@@ -91,10 +88,6 @@ class AnchorLookup:
 
 def _anchors_on(page: Document) -> set[str]:
     """Return the anchors of a page's headings, and those that its authors set themselves."""
-    anchors = set(page.anchors.values())
-    for match in _EXPLICIT_ANCHOR.finditer("\n".join(page.text.lines)):
-        if match["in_html"]:
-            anchors.add(match["in_html"].lower())
-        else:
-            anchors.add(match["in_braces"])
-    return anchors
+    text = "\n".join(page.text.lines)
+    in_html = [anchor.lower() for anchor in _ANCHOR_IN_HTML.findall(text)]
+    return {*page.anchors.values(), *in_html, *_ANCHOR_IN_BRACES.findall(text)}
