@@ -135,6 +135,30 @@ def fix_with_many_tests(repo, count):
     return LEARN
 
 
+@case(2000, "files")
+def fix_without_test_among_many_files(repo, count):
+    commit(repo, {f"gen/g{n}.py": f"VALUE = {n}\n" for n in range(count)} | {"m0.py": "A = 0\n"})
+    commit(repo, {"m0.py": "A = 1\n"})
+    return ("verify", "--fix", "HEAD")
+
+
+@case(500, "files")
+def change_that_all_files_use(repo, count):
+    learned(repo)
+    users = {f"gen/test_{n}.py": "import base\n" for n in range(count)}
+    commit(repo, users | {"base.py": "A = 0\n"})
+    commit(repo, {"base.py": "A = 1\n"})
+    return ("verify", "--changed-since", "HEAD~")
+
+
+@case(500, "files")
+def change_in_a_large_crate(repo, count):
+    learned(repo)
+    commit(repo, {f"src/m{n}.rs": f"const A: u32 = {n};\n" for n in range(count)})
+    commit(repo, {"src/m0.rs": "const A: u32 = 1;\n"})
+    return ("verify", "--changed-since", "HEAD~")
+
+
 @case(2, "MB")
 def long_test_output(repo, size):
     noise = f"'token = /home/a b@c [x] ' * {size * 20_000}"

@@ -134,7 +134,8 @@ class StoredFiles(Files):
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Return the content of each of these files that exists, with one git command at most."""
         oids = self._oids(paths)
-        unread = set(oids.values()) - self._blobs.keys()
+        # Subtracting the dict's keys would walk all of them, on each of many calls.
+        unread = {oid for oid in oids.values() if oid not in self._blobs}
         self._blobs.update(read_blobs(self._git, unread))
 
         contents = {}
