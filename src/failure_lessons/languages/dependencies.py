@@ -9,13 +9,15 @@ from __future__ import annotations
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from failure_lessons import limits
 from failure_lessons.languages import is_supported, language_of
 from failure_lessons.languages.file_kinds import FileKind, FileKinds, is_auto_loaded, is_tooling
+from failure_lessons.languages.language import Scope
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 #: A string that is a dotted name or a path, as in ``INSTALLED_APPS = ["shop"]``.
@@ -63,10 +65,9 @@ def affected_by(
         if path in affected:
             continue
         affected.add(path)
-        users = graph.users_of(path)
-        if graph.may_have_hidden_users(path, users):
+        if graph.may_have_hidden_users(path):
             return None
-        pending.extend(users)
+        pending.extend(graph.further_users_of(path))
     return affected
 
 
@@ -84,10 +85,9 @@ def users_nearest_first(
     while layer:
         further: set[str] = set()
         for path in layer:
-            users = graph.users_of(path)
-            further |= users
+            further |= graph.further_users_of(path)
             if path in changed or is_auto_loaded(path):
-                has_hidden_users |= graph.may_have_hidden_users(path, users)
+                has_hidden_users |= graph.may_have_hidden_users(path)
         layer = further - seen
         seen |= layer
         yield layer
@@ -95,14 +95,28 @@ def users_nearest_first(
         yield set(filter(is_supported, files.paths())) - seen
 
 
+class _Mention(NamedTuple):
+    """A word by which code may refer to a file."""
+
+    word: bytes
+    #: A folder's name counts only in a string.
+    is_quoted: bool = False
+
+
+#: A way to use a file. Many files may share one, such as the name of their folder.
+_Way = _Mention | Scope
+
+
 class _DependencyGraph:
     """Which files use each other, judged by the words that they hold."""
 
     def __init__(self, files: ReadableFiles, kinds: FileKinds) -> None:
         self._kinds = kinds
-        self._code_files = list(filter(is_supported, files.paths()))
+        self._code_files = sorted(filter(is_supported, files.paths()))
         self._files_by_word: dict[bytes, set[str]] = defaultdict(set)
         self._files_by_quoted_word: dict[bytes, set[str]] = defaultdict(set)
+        self._files_by_scope: dict[Scope, set[str]] = {}
+        self._followed: set[_Way] = set()
         contents = files.read_within(limits.CODE, self._code_files)
         # Code that is too large to read may use any file.
         self._dynamic_loaders = [path for path in self._code_files if path not in contents]
@@ -134,20 +148,40 @@ class _DependencyGraph:
         """Return the code that may load any file while tests run. Every change affects it."""
         return list(filter(self._may_run_with_tests, self._dynamic_loaders))
 
-    def users_of(self, path: str) -> set[str]:
-        """Return the code that names a file, quotes one of its folders, or sees it anyway."""
+    def further_users_of(self, path: str) -> set[str]:
+        """Return the code that uses a file, except in a way that an earlier call has followed."""
         users: set[str] = set()
-        for name in _names_of(path):
-            users.update(self._files_by_word.get(name, ()))
-        for folder in path.split("/")[:-1]:
-            users.update(self._files_by_quoted_word.get(_longest_word(folder), ()))
-        if language := language_of(path):
-            for other in self._code_files:
-                if language.is_visible_to(path, other):
-                    users.add(other)
-        return users - {path}
+        for way in _ways_to_use(path):
+            if way not in self._followed:
+                self._followed.add(way)
+                users |= self._users_by(way)
+        return users
 
-    def may_have_hidden_users(self, path: str, users: set[str]) -> bool:
+    def _has_users(self, path: str) -> bool:
+        """Return whether any other code uses a file."""
+        return any(user != path for way in _ways_to_use(path) for user in self._users_by(way))
+
+    def _users_by(self, way: _Way) -> set[str]:
+        if isinstance(way, Scope):
+            if way not in self._files_by_scope:
+                self._files_by_scope[way] = set(self._files_in(way))
+            return self._files_by_scope[way]
+        if way.is_quoted:
+            return self._files_by_quoted_word[way.word]
+        return self._files_by_word[way.word]
+
+    def _files_in(self, scope: Scope) -> Iterator[str]:
+        prefix = posixpath.join(scope.folder, "")
+        # The paths are sorted, so those in one folder stand together.
+        for position in range(bisect_left(self._code_files, prefix), len(self._code_files)):
+            path = self._code_files[position]
+            if not path.startswith(prefix):
+                break
+            is_near_enough = scope.includes_subfolders or "/" not in path.removeprefix(prefix)
+            if is_near_enough and path.endswith(scope.extensions):
+                yield path
+
+    def may_have_hidden_users(self, path: str) -> bool:
         """Return whether a file can take part in a test's run although no code leads to it."""
         if is_tooling(path) or is_auto_loaded(path):
             return True
@@ -157,7 +191,7 @@ class _DependencyGraph:
             return True
         # A test file runs only when it is asked for. Any other code that nothing names is a
         # plugin or an entry point.
-        return not users and not self._is_named_like_test(path)
+        return not self._has_users(path) and not self._is_named_like_test(path)
 
     def _may_run_with_tests(self, path: str) -> bool:
         """Return whether a file is more than a script that stands by itself."""
@@ -165,7 +199,7 @@ class _DependencyGraph:
             return True
         if is_tooling(path):
             return False
-        return bool(self.users_of(path)) or self._is_named_in_settings(path)
+        return self._has_users(path) or self._is_named_in_settings(path)
 
     def _is_named_like_test(self, path: str) -> bool:
         """Return whether the file's own name, and not only its folder, marks it as a test."""
@@ -173,6 +207,17 @@ class _DependencyGraph:
 
     def _is_named_in_settings(self, path: str) -> bool:
         return not self._words_in_settings.isdisjoint(_names_of(path))
+
+
+def _ways_to_use(path: str) -> list[_Way]:
+    """Return how code uses a file: it names it, quotes one of its folders, or sees it anyway."""
+    ways: list[_Way] = [_Mention(name) for name in _names_of(path)]
+    for folder in path.split("/")[:-1]:
+        ways.append(_Mention(_longest_word(folder), is_quoted=True))
+    language = language_of(path)
+    if language and (scope := language.scope_of(path)):
+        ways.append(scope)
+    return ways
 
 
 def _names_of(path: str) -> list[bytes]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from failure_lessons.languages.doctests import Documentation
 from failure_lessons.languages.outline import Declaration, Outline
@@ -17,6 +18,16 @@ ReadFile = Callable[[str], bytes | None]
 HASH_COMMENT = r"(?<!\S)#[^\n]*"
 SLASH_COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 DASH_COMMENT = r"--[^\n]*"
+
+
+class Scope(NamedTuple):
+    """The code in a folder, which can use a file without mentioning its name."""
+
+    #: The top of the repository is empty.
+    folder: str = ""
+    #: The extensions of that code. The empty one stands for any.
+    extensions: tuple[str, ...] = ("",)
+    includes_subfolders: bool = True
 
 
 class SourceParser(ABC):
@@ -66,8 +77,8 @@ class Language:
     tooling_files: tuple[str, ...]
     #: What can follow a test's id in the id of a test inside it, such as ``/`` for a Go subtest.
     nested_test_separators: tuple[str, ...]
-    #: Given two paths, whether the second file can use the first without mentioning its name.
-    is_visible_to: Callable[[str, str], bool]
+    #: Returns the scope in which a file is visible, or None if all its users must name it.
+    scope_of: Callable[[str], Scope | None]
     #: Regular expressions for the names of files that the language's tools load by themselves.
     auto_loaded_files: tuple[str, ...] = ()
     #: Whether an import names a folder and gets every file in it, as in Go.

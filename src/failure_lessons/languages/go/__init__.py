@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from failure_lessons.languages.language import SLASH_COMMENT, Language, SourceParser
+from failure_lessons.languages.language import SLASH_COMMENT, Language, Scope, SourceParser
 
 
 def _load_parser() -> SourceParser:
@@ -13,10 +13,10 @@ def _load_parser() -> SourceParser:
     return GoParser()
 
 
-def _is_visible_to(path: str, other: str) -> bool:
+def _scope_of(path: str) -> Scope:
     """A package's files see each other. The top package is imported by the module's name."""
     folder = posixpath.dirname(path)
-    return other.endswith(GO.extensions) and folder in ("", posixpath.dirname(other))
+    return Scope(folder, GO.extensions, includes_subfolders=not folder)
 
 
 GO = Language(
@@ -27,7 +27,7 @@ GO = Language(
     test_files=(r"[^/]*_tests?\.go",),
     tooling_files=(r"go\.(?:mod|sum)",),
     nested_test_separators=("/",),
-    is_visible_to=_is_visible_to,
+    scope_of=_scope_of,
     imports_folders=True,
     is_compiled=True,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from failure_lessons.languages.language import SLASH_COMMENT, Language, SourceParser
+from failure_lessons.languages.language import SLASH_COMMENT, Language, Scope, SourceParser
 from failure_lessons.languages.outline import TITLE_SEPARATOR
 
 
@@ -14,9 +14,11 @@ def _load_parser() -> SourceParser:
     return JavaScriptParser()
 
 
-def _is_visible_to(path: str, other: str) -> bool:
+def _scope_of(path: str) -> Scope | None:
     """An index file can be imported as ``".."``, or by the name of its package."""
-    return posixpath.basename(path).startswith("index.") and other.endswith(JAVASCRIPT.extensions)
+    if not posixpath.basename(path).startswith("index."):
+        return None
+    return Scope(extensions=JAVASCRIPT.extensions)
 
 
 JAVASCRIPT = Language(
@@ -27,7 +29,7 @@ JAVASCRIPT = Language(
     test_files=(r"[^/]*[._-](?:test|spec)\.[cm]?[jt]sx?", r"test(?:-[^/]*)?\.[cm]?js"),
     tooling_files=(r"package(?:-lock)?\.json", r"pnpm-[^/]*\.yaml", r"(?:vitest|jest)\.[^/]*"),
     nested_test_separators=(TITLE_SEPARATOR,),
-    is_visible_to=_is_visible_to,
+    scope_of=_scope_of,
     auto_loaded_files=(r"setupTests\.\w+", r"[^/]*\.(?:config|setup)\.\w+", r"__mocks__/.*"),
     folder_module="index",
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from failure_lessons.languages.language import Language, SourceParser
+from failure_lessons.languages.language import Language, Scope, SourceParser
 
 
 def _load_parser() -> SourceParser:
@@ -13,10 +13,12 @@ def _load_parser() -> SourceParser:
     return PythonParser()
 
 
-def _is_visible_to(path: str, other: str) -> bool:
+def _scope_of(path: str) -> Scope | None:
     """A package's ``__init__.py`` runs before anything in its folder or below."""
     folder, name = posixpath.split(path)
-    return name == "__init__.py" and other.startswith(folder)
+    if name != "__init__.py":
+        return None
+    return Scope(folder)
 
 
 PYTHON = Language(
@@ -39,7 +41,7 @@ PYTHON = Language(
     ),
     # As in `TestMean::test_empty` and `test_mean[empty]`.
     nested_test_separators=("::", "["),
-    is_visible_to=_is_visible_to,
+    scope_of=_scope_of,
     auto_loaded_files=(r"conftest\.py", r"(?:site|user)customize\.py"),
     folder_module="__init__",
     doctest_mark=b">>>",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from failure_lessons.languages.language import SLASH_COMMENT, Language, SourceParser
+from failure_lessons.languages.language import SLASH_COMMENT, Language, Scope, SourceParser
 
 
 def _load_parser() -> SourceParser:
@@ -11,9 +11,9 @@ def _load_parser() -> SourceParser:
     return RustParser()
 
 
-def _is_visible_to(path: str, other: str) -> bool:
+def _scope_of(path: str) -> Scope:
     """Through traits, macros and re-exports, any Rust file can use any other."""
-    return other.endswith(RUST.extensions)
+    return Scope(extensions=RUST.extensions)
 
 
 RUST = Language(
@@ -24,7 +24,7 @@ RUST = Language(
     test_files=(r"[^/]*_tests?\.rs", r"tests\.rs"),
     tooling_files=(r"Cargo\.toml",),
     nested_test_separators=("::",),
-    is_visible_to=_is_visible_to,
+    scope_of=_scope_of,
     auto_loaded_files=(r"build\.rs",),
     folder_module="mod",
     has_inline_tests=True,
