@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from failure_lessons import limits
@@ -32,17 +33,20 @@ def read_code(project: Project, languages: Collection[str]) -> Code:
     if not languages:
         return code
     working_files = WorkingFiles(project.repo.git)
-    for path in sorted(working_files.paths()):
+    grammars = {}
+    for path in _searched_paths(project, working_files):
         grammar = grammar_of(path)
-        if grammar is None or grammar.language not in languages or not _is_searched(project, path):
+        if grammar and grammar.language in languages:
+            grammars[path] = grammar
+
+    sizes = working_files.sizes(grammars)
+    for path, grammar in grammars.items():
+        if os.path.islink(f"{project.top}/{path}"):  # noqa: PTH114 (a Path for each costs more)
             continue
-        file = project.top / path
+        if not limits.CODE.allows(size := sizes.get(path, 0)):
+            code.skipped[path] = f"It is {limits.CODE.too_large(size)}."
+            continue
         try:
-            if file.is_symlink():
-                continue
-            if file.is_file() and not limits.CODE.allows(size := file.stat().st_size):
-                code.skipped[path] = f"It is {limits.CODE.too_large(size)}."
-                continue
             content = working_files.read(path) or b""
         except OSError as error:
             code.skipped[path] = describe(error)
@@ -54,6 +58,9 @@ def read_code(project: Project, languages: Collection[str]) -> Code:
     return code
 
 
-def _is_searched(project: Project, path: str) -> bool:
-    is_ours = path.startswith(project.folder) and not _OTHER_PEOPLES_CODE.search(path)
-    return is_ours and project.kinds.of(path) is not FileKind.TEST
+def _searched_paths(project: Project, files: WorkingFiles) -> Iterator[str]:
+    kinds = project.kinds
+    for path in sorted(files.paths()):
+        is_ours = path.startswith(project.folder) and not _OTHER_PEOPLES_CODE.search(path)
+        if is_ours and kinds.of(path) is not FileKind.TEST:
+            yield path
