@@ -13,9 +13,9 @@ from failure_lessons.git.files import StoredFiles
 from failure_lessons.markdown.blocks import Page, scan
 from failure_lessons.markdown.marked_block import comment_lines
 from failure_lessons.markdown.text import Text, UnreadableError, how_to_convert
+from failure_lessons.store.destinations import real_path
 from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.project import Project
-from failure_lessons.store.transaction import real_path
 
 
 class ExportFileError(LessonsError):

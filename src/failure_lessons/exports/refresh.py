@@ -128,7 +128,7 @@ def _refresh_existing(
     """Add to `result` what one of the existing `exports` needs."""
     store = _with_files(store, result.files)
     try:
-        files = _changes(export, _request_for(store, export))
+        files = _needed_changes(store, export)
     except LessonsError as error:
         result.failed_files[export.paths[0]] = str(error)
         result.files.update(_without_sensitive_text(store, export))
@@ -141,21 +141,23 @@ def _refresh_existing(
     result.files.update(files)
 
 
-def _request_for(store: LessonStore, export: ExistingExport) -> ExportRequest:
-    """Return the request that makes an export again, with the lessons that were chosen for it."""
+def _needed_changes(store: LessonStore, export: ExistingExport) -> dict[str, bytes | None]:
+    """Return the files that change when an export is made again, of the lessons chosen for it."""
     if export.record:
-        return _request_from_record(store, export, export.record)
+        return _changes(export, _request_from_record(store, export, export.record))
     widest = _widest_record(store, export)
     request = replace(_request_from_record(store, export, widest), record=None)
-    if widest.ids or _is_current(export, request):
-        return request
+    if widest.ids:
+        return _changes(export, request)
+    if _is_current(export, request):
+        return {}
 
     recorded = _request_from_record(store, export, inferred_record(store, export, widest))
     unrecorded = replace(recorded, record=None)
     # The record is added along with a real change. Its lack alone makes nothing stale.
     if _is_current(export, unrecorded):
-        return unrecorded
-    return recorded
+        return {}
+    return _changes(export, recorded)
 
 
 def _request_from_record(

@@ -118,10 +118,12 @@ class LessonStore:
     def standard_path(self, name: str) -> str:
         """Return the path of the README, the index or the test map, in the case that it has."""
         usual = f"{self.project.directory}/{name}"
-        for path in self.paths:
-            if path.lower() == usual.lower():
-                return path
-        return usual
+        return self._paths_by_lower_case.get(usual.lower(), usual)
+
+    @cached_property
+    def _paths_by_lower_case(self) -> dict[str, str]:
+        """Of paths that differ only in case, it holds the first."""
+        return {path.lower(): path for path in reversed(self.paths)}
 
     @cached_property
     def page_files(self) -> PageFiles:

@@ -23,10 +23,10 @@ from failure_lessons.errors import LessonsError
 from failure_lessons.git import commit, messages
 from failure_lessons.git.process import GitError, literal
 from failure_lessons.git.repository import Repository
-from failure_lessons.paths import real_path_inside
 from failure_lessons.progress import report_step
 from failure_lessons.store import journal
 from failure_lessons.store.derived_files import Exporter, PlannedFiles, plan_files
+from failure_lessons.store.destinations import real_path
 from failure_lessons.store.journal import Contents
 from failure_lessons.store.lesson import Lesson
 from failure_lessons.store.lesson_store import LessonStore
@@ -211,27 +211,6 @@ def require_ready(project: Project, mode: Mode) -> None:
     repo.require_identity()
     if operation := repo.operation():
         raise LessonsError(f"a {operation} is under way. Finish or abort it first.")
-
-
-def real_path(project: Project, path: str, *, folder: bool = False) -> str:
-    """Return where a write to `path` would land. Stop unless that is in the work tree and free."""
-    inside = real_path_inside(project.top, path)
-    if inside is None or inside == "." or ".git" in inside.lower().split("/"):
-        raise LessonsError(f"{path} is a link that leads out of the work tree. Replace the link.")
-    target = project.top / inside
-    if target.is_symlink():
-        raise LessonsError(f"{path} is a link that leads back to itself. Replace the link.")
-
-    existing = target
-    while not existing.exists():
-        existing = existing.parent
-    name = existing.relative_to(project.top).as_posix()
-    must_be_folder = folder or existing != target
-    if must_be_folder and not existing.is_dir():
-        raise LessonsError(f"{name} is a file, not a folder. Move it.")
-    if existing.is_dir() and not must_be_folder:
-        raise LessonsError(f"{name} is a folder, not a file. Move it.")
-    return inside
 
 
 def _held_back(repo: Repository, exports: Collection[str], mode: Mode) -> tuple[str, ...]:

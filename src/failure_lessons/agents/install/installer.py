@@ -13,9 +13,9 @@ from failure_lessons.commands.saving import transaction
 from failure_lessons.errors import LessonsError
 from failure_lessons.git.atomic import write_file
 from failure_lessons.store import journal
+from failure_lessons.store.destinations import real_path
 from failure_lessons.store.project import Project
 from failure_lessons.store.saved import Mode, Saved
-from failure_lessons.store.transaction import real_path
 from failure_lessons.transcripts.agents import AGENTS
 from failure_lessons.transcripts.agents.contract import Agent
 
