@@ -97,6 +97,14 @@ def test_a_bug_that_came_with_its_code_is_not_called_confirmed(repo):
     assert "is not confirmed: at its parent the test cannot run" in origin(repo)
 
 
+def test_a_module_that_an_old_commit_needs_is_named(repo):
+    start(repo, {"stats.py": "\n    import retired_library" + BUGGY})
+    repo.commit("Drop a dependency", {"stats.py": BUGGY})
+    fix(repo)
+    learn(repo)
+    assert "there the test cannot run without the module `retired_library`" in origin(repo)
+
+
 def test_the_first_commit_has_no_parent_to_try(learned):
     assert "fails there, and that is the first commit" in origin(learned)
 

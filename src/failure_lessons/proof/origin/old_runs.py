@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from enum import Enum
 
@@ -21,6 +22,7 @@ from failure_lessons.testid import TestId
 
 #: A run may be expected to end this long after the deadline.
 _SLACK_SECONDS = 0.3
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError.*?No module named '([\w.]{1,100})'")
 
 
 class OldOutcome(Enum):
@@ -33,7 +35,7 @@ class OldOutcome(Enum):
     FAILS_OTHERWISE = "fails for another reason"
     CANNOT_RUN = "cannot run"
     #: The code of that time imports what is not installed, or the test what did not exist yet.
-    LACKS_MODULE = "cannot run for want of a module"
+    LACKS_MODULE = "cannot run, since a module is missing"
     OUT_OF_TIME = "was not run to its end in the time allowed"
 
 
@@ -53,6 +55,8 @@ class OldRuns:
         self._test = proof.red[0].id
         self._known = [failure for failure in proof.defect.failures if failure.test == self._test]
         self._outcomes: dict[str, OldOutcome] = {}
+        #: The module that the test could not import, by the commit.
+        self._missing_modules: dict[str, str] = {}
         #: How many seconds each run took.
         self._durations: list[float] = []
 
@@ -71,12 +75,19 @@ class OldRuns:
             self._outcomes[commit] = self._try(commit)
         return self._outcomes[commit]
 
+    def describe(self, commit: str) -> str:
+        """Return the same as the end of a sentence that starts with "the test"."""
+        outcome = self.at(commit)
+        if outcome is OldOutcome.LACKS_MODULE and commit in self._missing_modules:
+            return f"cannot run without the module `{self._missing_modules[commit]}`"
+        return outcome.value
+
     def _try(self, commit: str) -> OldOutcome:
         if self._was_run_by_proof(commit):
             return OldOutcome.SHOWS_BUG
         self._runner.report_step(f"looking for the bug at {history.abbreviate(commit)}")
         tree = self._with_test(commit, all_files=self._needs_all_test_files)
-        outcome = self._run(tree)
+        outcome = self._run(commit, tree)
         if outcome is not OldOutcome.CANNOT_RUN or self._needs_all_test_files:
             return outcome
         # The test may need a newer fixture, or today's runner may refuse the old ones.
@@ -85,7 +96,7 @@ class OldRuns:
             return outcome
         self._needs_all_test_files = True
         self._durations.pop()  # That run ended early, and says nothing of the next one.
-        return self._run(fuller_tree)
+        return self._run(commit, fuller_tree)
 
     def _was_run_by_proof(self, commit: str) -> bool:
         """Return whether a commit differs from the proof's broken code in nothing but tests."""
@@ -110,7 +121,7 @@ class OldRuns:
                 entries[change.path] = with_tests
         return trees.objects.edited(history.tree_of(trees.git, commit), entries)
 
-    def _run(self, tree: str) -> OldOutcome:
+    def _run(self, commit: str, tree: str) -> OldOutcome:
         started = time.monotonic()
         if not self._has_time_for_a_run():
             return OldOutcome.OUT_OF_TIME
@@ -122,6 +133,9 @@ class OldRuns:
             watched = self._fixed.read_within(limits.DOCUMENT, self._fixed_files)
         run = self._runner.run(tree, [self._test], timeout=seconds, watched=watched)
         self._durations.append(time.monotonic() - started)
+        for failure in run.of(self._test).failures:
+            if missing := _MISSING_MODULE.search(failure.headline):
+                self._missing_modules[commit] = missing[1]
         return self._outcome_of(run)
 
     def _has_time_for_a_run(self) -> bool:

@@ -107,7 +107,7 @@ def _search(
             good.append(suspect.oid)
             best = UnknownOrigin(f"the test passes at `{suspect.short}`, so it came later")
             continue
-        finding = _weigh(suspect, there, before)
+        finding = _weigh(runs, suspect, there, before)
         if finding.certainty is not Certainty.SUGGESTED:
             return finding
         if good:
@@ -141,17 +141,22 @@ def _next_suspect(
     return history.commits(trees.git, "-n1", left[len(left) // 2].oid)[0]
 
 
-def _weigh(suspect: Commit, there: OldOutcome, before: OldOutcome | None) -> _Finding:
+def _weigh(
+    runs: OldRuns, suspect: Commit, there: OldOutcome, before: OldOutcome | None
+) -> _Finding:
     """Return what a run at a commit and one at its parent, if it has one, add up to."""
     if there in (OldOutcome.SHOWS_BUG, OldOutcome.FAILS_ALIKE) and before is OldOutcome.PASSES:
         return _Finding(suspect, Certainty.CONFIRMED)
     if there is OldOutcome.OUT_OF_TIME:
         return _Finding(suspect, Certainty.SUGGESTED, _OUT_OF_TIME)
     if there is not OldOutcome.SHOWS_BUG:
-        return _Finding(suspect, Certainty.SUGGESTED, f"there the test {there.value}")
+        return _Finding(
+            suspect, Certainty.SUGGESTED, f"there the test {runs.describe(suspect.oid)}"
+        )
     if before is None:
         return _Finding(suspect, Certainty.CONFIRMED)
-    return _Finding(suspect, Certainty.PRESENT, f"at its parent the test {before.value}")
+    doubt = f"at its parent the test {runs.describe(suspect.parents[0])}"
+    return _Finding(suspect, Certainty.PRESENT, doubt)
 
 
 def _is_edge_of_clone(trees: ScratchTrees, commit: Commit) -> bool:
