@@ -63,6 +63,22 @@ def test_an_old_test_that_the_fix_turned_green_is_found_behind_another_module(re
     assert learn_and_check(repo) == [TEST]
 
 
+def test_a_search_that_runs_out_of_time_says_so_and_is_not_remembered(repo, tmp_path):
+    busy = tmp_path / "busy"
+    wait = (
+        f"    import os, time\n    def test_wait():\n        while os.path.exists({str(busy)!r}):"
+    )
+    tests = f"{wait} time.sleep(0.1)\n{GOOD_TESTS}"
+    start(repo, {"tests/test_old.py": tests, ".lessons.toml": "timeout = 5"})
+    commit = fix(repo, VACUOUS_TESTS)
+    busy.touch()
+    result = repo.verify("--fix", commit)
+    assert verdict(result) == "vacuous head"
+    assert "ran out of time in tests/test_old.py" in result["detail"]
+    busy.unlink()
+    assert verdict(repo.verify("--fix", commit)) == "proven head"
+
+
 def test_a_weak_new_test_is_shown_beside_the_old_one_that_catches_the_bug(repo):
     start(repo, {"tests/test_old.py": GOOD_TESTS})
     result = repo.verify("--fix", fix(repo, VACUOUS_TESTS))

@@ -132,7 +132,7 @@ class VerdictCache:
 
     def put(self, key: str | None, result: Result) -> None:
         """Save a result, unless a mended environment could change it."""
-        if key is None or result.verdict not in _LASTING_VERDICTS:
+        if key is None or result.verdict not in _LASTING_VERDICTS or result.is_search_unfinished:
             return
         if full_key := self._with_tools_of(result, key):
             self._save(self._verdicts / f"{key}.json", full_key, replace(result, trees=None))
@@ -151,6 +151,8 @@ class VerdictCache:
     def put_mined(self, fix: Fix, mined: MinedVerdict) -> None:
         """Save the verdict on a past fix, without its runs, if it will last."""
         result = mined.result
+        if result.is_search_unfinished:
+            return
         if result.verdict not in _LASTING_VERDICTS and result.reason not in _LASTING_REASONS:
             return
         if key := self._key_of_mined(fix, mined.tests):

@@ -13,13 +13,12 @@ from failure_lessons.git import history
 from failure_lessons.languages import is_supported
 from failure_lessons.markdown.inline import join_as_sentence
 from failure_lessons.proof.candidates import WAYS_AT_HEAD, Candidate
-from failure_lessons.proof.evidence import Evidence, failures_in
+from failure_lessons.proof.evidence import Evidence, failures_in, files_of
 from failure_lessons.proof.failure_kinds import failed_to_load
 from failure_lessons.proof.methods import Method
 from failure_lessons.proof.new_names import mark_new_names
 from failure_lessons.proof.runner import TestRunner
-from failure_lessons.runners.results import Outcome, Run, Stage
-from failure_lessons.testid import TestId
+from failure_lessons.runners.results import TIMEOUT, Outcome, Run, Stage
 
 #: No run of a search takes longer. The tests that it has not reached by then are left out.
 _MOST_SECONDS = 120
@@ -69,8 +68,7 @@ class Comparer:
         key = (tree, tuple(tests))
         if key not in self._runs:
             limit = min(self._trees.project.settings.timeout, _MOST_SECONDS)
-            files = list(dict.fromkeys(TestId.parse(test).path for test in tests))
-            where = f"in {join_as_sentence(files, limit=2)}, for at most {limit:g} s"
+            where = f"in {join_as_sentence(files_of(tests), limit=2)}, for at most {limit:g} s"
             self._runner.report_step(f"looking for a test that needs the fix {where}")
             self._runs[key] = self._runner.run(tree, tests, timeout=limit)
         return self._runs[key]
@@ -84,6 +82,18 @@ class Comparer:
             if tree == self._trees.today:
                 failed += reported(run, Outcome.FAILED)
         return failed
+
+    def files_out_of_time(self) -> list[str]:
+        """Return the files with a test that a run's time limit stopped, or kept from starting."""
+        unfinished = []
+        for run in self._runs.values():
+            stopped = []
+            for failed in failures_in(run, reported(run, Outcome.FAILED)):
+                if failed.failure.kind == TIMEOUT:
+                    stopped.append(failed.test)
+            if stopped:
+                unfinished += stopped + reported(run, Outcome.NOT_RUN)
+        return files_of(unfinished)
 
     def _todays_code_without_fix(self) -> Iterator[Candidate]:
         tried = {self._trees.today}

@@ -150,6 +150,8 @@ class Evidence:
 
     #: The controls of the attempt that the verdict rests on.
     controls: Controls = field(default_factory=Controls)
+    #: The test files that a search for other tests had no time to finish.
+    unsearched: tuple[str, ...] = ()
 
 
 def failures_in(run: Run, tests: Sequence[str]) -> list[TestFailure]:

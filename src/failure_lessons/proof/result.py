@@ -96,6 +96,8 @@ class Result:
     exit_code_only: bool = False
     #: The names of the ignored files and folders that were too large for the scratch copy.
     not_copied: tuple[str, ...] = ()
+    #: A search for other tests ran out of time, so another try may find one.
+    is_search_unfinished: bool = False
     cached: bool = False
     #: How many fixes it is the result of.
     fixes: int = 1

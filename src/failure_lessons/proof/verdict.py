@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import chain
 
 from failure_lessons.fixes.roles import Role, paths_with
+from failure_lessons.markdown.inline import join_as_sentence
 from failure_lessons.proof.evidence import (
     Attempt,
     DisguisedRuns,
@@ -50,6 +51,16 @@ _FIX_RUNS_DISAGREE = _inconclusive(Reason.FLAKY, "a test passed, then failed on 
 
 def decide(evidence: Evidence) -> Result:
     """Return the verdict that the evidence supports."""
+    result = _apply_rules(evidence)
+    if result.verdict is Verdict.PROVEN or not evidence.unsearched:
+        return result
+    files = join_as_sentence(evidence.unsearched)
+    unfinished = f"the search for a test that needs the fix ran out of time in {files}"
+    detail = "; ".join(filter(None, [result.detail, unfinished]))
+    return replace(result, detail=detail, is_search_unfinished=True)
+
+
+def _apply_rules(evidence: Evidence) -> Result:
     ruling = rule_on_case(evidence) or rule_on_first_run(evidence) or rule_on_empty_revert(evidence)
     if ruling:
         return result_without_attempt(evidence, ruling)

@@ -61,8 +61,8 @@ def gather_evidence_widely(runner: TestRunner, case: Case) -> Evidence:
             return wider
     # A fix that only added a row of data still has a test, and that test gets the verdict.
     if not (search.own_tests or case.deleted) and (changed := search.tests_changed_indirectly()):
-        return gather_evidence(runner, search.case_with(changed))
-    return own
+        own = gather_evidence(runner, search.case_with(changed))
+    return replace(own, unsearched=search.files_out_of_time())
 
 
 def _is_worth_widening(trees: ScratchTrees, own: Evidence) -> bool:
@@ -139,6 +139,10 @@ class _Search:
             # One is enough for the verdict to say that they cannot run, and not "no test".
             return self._comparer.tests_that_cannot_run()[:1]
         return []
+
+    def files_out_of_time(self) -> tuple[str, ...]:
+        """Return the files whose tests were not all tried within the time limit."""
+        return tuple(self._comparer.files_out_of_time())
 
     def case_with(self, found: Sequence[str]) -> Case:
         """Return the case for the tests that the fix changed, and those that were found."""
