@@ -75,6 +75,21 @@ def with_files(path, count):
     return repo
 
 
+def with_commits(path, count):
+    """Commits of one line each. Every tenth calls itself a fix."""
+    repo, stream = new_repository(path), ["reset refs/heads/main\nfrom refs/heads/main^0\n"]
+    for number in range(count):
+        subject = "Change a rate" if number % 10 else "Fix a rate"
+        stream.append(
+            f"commit refs/heads/main\ncommitter B <b@example.com> {1_700_000_000 + number} +0000\n"
+            f"data <<END\n{subject}\nEND\n"
+            f"M 644 inline r{number % 50}.py\ndata <<END\nRATE = {number}\nEND\n"
+        )
+    run(repo, "git", "fast-import", "--quiet", stdin="\n".join(stream))
+    run(repo, "git", "reset", "--hard")
+    return repo
+
+
 def random_words():
     """Return a function that gives some invented words, the same in every run."""
     chance = random.Random(0)

@@ -81,17 +81,29 @@ def hooks(home):
 
 
 def large(home):
+    """These are slow, and have no plain way to be compared with, so each is timed once."""
+
+    def once(name, repo, *command, expect=0):
+        os.sync()
+        taken = seconds(partial(run, repo, *command, expect=expect))
+        print(f"| {name} | {taken:.1f} s |", flush=True)
+
+    print("\n| Work | Takes |\n|---|--:|")
     repo = make.with_files(home / "large", 50_000)
     make.fix(repo, 0)
-    taken = {"`learn`": seconds(partial(make.learn, repo, 0))}
-    taken["`verify`"] = seconds(partial(run, repo, LESSONS, "verify"))
-    taken["`verify`, nothing changed"] = seconds(partial(run, repo, LESSONS, "verify"))
+    once("`git clone`, 50,000 files", home, "git", "clone", repo, "copy")
+    once("`learn` there", repo, LESSONS, "learn", "--title", "Zero", "--rule", "Keep it above 0.")
+    once("`verify` there", repo, LESSONS, "verify")
+    once("`verify` there, nothing changed", repo, LESSONS, "verify")
     make.write(repo, make.module(0, 0))
     run(repo, "git", "add", "m0.py")
-    taken["`guard`"] = seconds(partial(run, repo, LESSONS, "guard", expect=1))
-    taken["`git clone`, for scale"] = seconds(partial(run, home, "git", "clone", repo, "copy"))
-    print("\n| With 50,000 files and one lesson | Takes |\n|---|--:|")
-    print("\n".join(f"| {name} | {time:.1f} s |" for name, time in taken.items()))
+    once("`guard` there", repo, LESSONS, "guard", expect=1)
+
+    repo = make.with_commits(home / "history", 50_000)
+    once("`mine --list`, 50,000 commits", repo, LESSONS, "mine", "--list")
+    repo = make.with_lessons(home / "first", 1000)
+    once("The first `recall`, 1,000 lessons", repo, LESSONS, "recall", "tide")
+    once("`report` there", repo, LESSONS, "report", "--html", "report.html")
 
 
 if __name__ == "__main__":
