@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import partial
+from functools import cached_property, partial
 
 from failure_lessons.markdown.links import Link
 from failure_lessons.names import closest
@@ -31,6 +31,8 @@ class AnchorLookup:
         """Return whether a link leads to a Markdown page that lacks its anchor."""
         anchor = link.anchor.lower()
         if anchor in ("", "top"):  # browsers know `#top` on every page
+            return False
+        if (link.path, anchor) in self._lesson_titles:
             return False
         anchors = self._anchors_at(link)
         return anchors is not None and anchor not in anchors
@@ -63,6 +65,11 @@ class AnchorLookup:
             return match
         anchors = sorted(self._anchors_at(link) or ())
         return closest(link.anchor, anchors[:_MAX_COMPARISONS], cutoff=0.75)
+
+    @cached_property
+    def _lesson_titles(self) -> set[tuple[str, str]]:
+        """Where most links lead. These are known without parsing a page."""
+        return {(lesson.path, lesson.anchor) for lesson in self._store.lessons_as_written}
 
     def _anchors_at(self, link: Link) -> set[str] | None:
         """Return the anchors of the link's page, or None if it is not Markdown that we can read."""

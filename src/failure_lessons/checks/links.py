@@ -20,6 +20,7 @@ from failure_lessons.store.lesson_store import LessonStore
 from failure_lessons.store.pages.document import Document
 
 BROKEN_LINK_CODES = ("missing-code", "missing-symbol", "missing-test")
+_LINK_MARK = "]("
 
 
 def missing_code(store: LessonStore) -> Iterator[Finding]:
@@ -113,6 +114,8 @@ def _links_out(store: LessonStore, anchors: AnchorLookup) -> list[tuple[str, int
     """Return the page and the line of each link that the pages alone do not show to be sound."""
     links = []
     for path, page in store.documents.items():
+        if _LINK_MARK not in page.text.source:
+            continue
         for number, link in store.page_files.cached("links", path, partial(page_links, page)):
             if link.path in store.documents and not anchors.is_dead(link):
                 continue
@@ -125,7 +128,7 @@ def _links_out(store: LessonStore, anchors: AnchorLookup) -> list[tuple[str, int
 def page_links(page: Document) -> list[tuple[int, Link]]:
     """Return the links in a page's prose, each with the number of its line, counted from 0."""
     links = []
-    for number, line in page.text.lines_with("]("):
+    for number, line in page.text.lines_with(_LINK_MARK):
         if number < page.front_matter.lines or number in page.page.hidden:
             continue
         for link in links_in(line, page.path):
