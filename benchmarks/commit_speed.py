@@ -1,6 +1,7 @@
 """Time `check` and `guard` on the changes that people commit. `speed.py` calls these."""
 
 import itertools
+import os
 import shutil
 from functools import partial
 
@@ -71,17 +72,26 @@ def commits(home):
 
 def check(home):
     small, middle, large = (make.with_lessons(home / f"check-{n}", n) for n in (100, 1000, 10_000))
+    check_small, check_middle, check_large = (
+        partial(run, repo, LESSONS, "check") for repo in (small, middle, large)
+    )
 
-    def fresh(repo, *before):
-        shutil.rmtree(repo / ".git" / "failure-lessons", ignore_errors=True)
-        return run(repo, *before, LESSONS, "check")
+    def clear_caches():
+        for repo in (small, middle, large):
+            shutil.rmtree(repo / ".git" / "failure-lessons", ignore_errors=True)
 
-    warm = partial(run, small, LESSONS, "check")
+    in_fresh_clone = partial(compare, before=clear_caches)
     imports = partial(run, small, PYTHON, "-c", IMPORTS)
-    warm()
-    compare("`check`, 100 lessons, unchanged", warm, "importing its libraries", imports, 0.6, 21)
-    compare("`check`, 100 lessons, fresh clone", partial(fresh, small), "the same", imports, 2, 11)
-    cold, parse = partial(fresh, middle), partial(run, middle, PYTHON, "-c", PARSE)
-    compare("`check`, fresh clone", cold, "a bare mistune parse of the topic pages", parse, 2, 11)
-    name = f"`check`, 10,000 lessons, fresh clone, in {int(fresh(large, PYTHON, '-c', PEAK))} MB"
-    compare(name, partial(fresh, large), "itself at 1,000", cold, 11, 3)
+    parse = partial(run, middle, PYTHON, "-c", PARSE)
+    os.sync()
+
+    check_small()
+    against = "importing its libraries"
+    compare("`check`, 100 lessons, unchanged", check_small, against, imports, 0.6, 21)
+    in_fresh_clone("`check`, 100 lessons, fresh clone", check_small, against, imports, 2, 11)
+    against = "a bare mistune parse of the topic pages"
+    in_fresh_clone("`check`, fresh clone", check_middle, against, parse, 2, 21)
+
+    megabytes = int(run(large, PYTHON, "-c", PEAK, LESSONS, "check"))
+    name = f"`check`, 10,000 lessons, fresh clone, in {megabytes} MB"
+    in_fresh_clone(name, check_large, "itself at 1,000", check_middle, 11, 3)
