@@ -44,6 +44,34 @@ GENERATED = """
 """
 
 
+#: Makes a test of each sample, which holds some numbers. Its mean is in a file beside it.
+COLLECTS_SAMPLES = """
+    import pytest
+    from stats import mean
+
+    def pytest_collect_file(parent, file_path):
+        if file_path.suffix == {suffix!r}:
+            return Sample.from_parent(parent, path=file_path)
+
+    class Sample(pytest.File):
+        def collect(self):
+            yield Mean.from_parent(self, name={name!r})
+
+    class Mean(pytest.Item):
+        def runtest(self):
+            numbers = list(map(int, self.path.read_text().split()))
+            assert mean(numbers) == int(self.path.with_suffix(".mean").read_text())
+"""
+#: A test that names the folder of samples, and so looks as if it used them.
+NAMES_SAMPLES = "import os\ndef test_folder():\n    assert os.listdir('tests/samples')\n"
+
+
+def with_samples(repo, suffix=".txt", name="", plugin="tests/samples/conftest.py", files=()):
+    first = {f"tests/samples/test_two{suffix}": "1 3", "tests/samples/test_two.mean": "2"}
+    collector = COLLECTS_SAMPLES.format(suffix=suffix, name=name)
+    start(repo, {plugin: collector, "tests/test_folder.py": NAMES_SAMPLES, **first, **dict(files)})
+
+
 def logging_test(log):
     return f"import stats\ndef test_logs():\n    open({str(log)!r}, 'a').write('x')\n"
 
@@ -61,6 +89,50 @@ def test_an_old_test_that_the_fix_turned_green_is_found_behind_another_module(re
     start(repo, {"report.py": "from stats import mean\n", TESTS: tests})
     repo.commit("Fix", {"stats.py": FIXED})
     assert learn_and_check(repo) == [TEST]
+
+
+@pytest.mark.parametrize(("suffix", "name"), [(".txt", ""), (".js", "mean")])
+def test_a_sample_that_a_conftest_makes_a_test_of_proves_the_fix(repo, suffix, name):
+    with_samples(repo, suffix, name)
+    sample = f"tests/samples/none{suffix}"
+    repo.commit("Fix", {"stats.py": FIXED, sample: "\n", "tests/samples/none.mean": "0"})
+    assert learn_and_check(repo) == [f"{sample}::{name}".removesuffix("::")]
+
+
+def test_a_sample_whose_expected_output_alone_changed_proves_the_fix(repo):
+    with_samples(repo, files={"tests/samples/none.txt": "\n", "tests/samples/none.mean": "1"})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/samples/none.mean": "0"})
+    assert runs(repo.verify("--fix", commit)) == {"tests/samples/none.txt": RED}
+
+
+def test_a_sample_that_passes_without_the_fix_is_the_vacuous_test(repo):
+    with_samples(repo)
+    sample = {"tests/samples/one.txt": "5", "tests/samples/one.mean": "5"}
+    result = repo.verify("--fix", repo.commit("Fix", {"stats.py": FIXED, **sample}))
+    assert (verdict(result), runs(result)) == ("vacuous head", {"tests/samples/one.txt": GREEN})
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ({"tests/samples/none.txt": None}, "inconclusive test-missing"),
+        ({"stats.py": BUGGY}, "failing"),
+    ],
+)
+def test_a_sample_that_is_gone_or_red_is_not_replaced_by_a_bystander(repo, later, expected):
+    with_samples(repo)
+    sample = {"tests/samples/none.txt": "\n", "tests/samples/none.mean": "0"}
+    commit = repo.commit("Fix", {"stats.py": FIXED, **sample})
+    repo.commit("Later", later)
+    assert verdict(repo.verify("--fix", commit)) == expected
+
+
+def test_yaml_that_a_plugin_in_the_settings_collects_proves_the_fix(repo):
+    settings = {"pytest.ini": "[pytest]\naddopts = -p samples_plugin\n"}
+    with_samples(repo, ".yml", plugin="samples_plugin.py", files=settings)
+    sample = {"tests/samples/test_none.yml": "\n", "tests/samples/test_none.mean": "0"}
+    result = repo.verify("--fix", repo.commit("Fix", {"stats.py": FIXED, **sample}))
+    assert (verdict(result), runs(result)) == ("proven head", {"tests/samples/test_none.yml": RED})
 
 
 def test_a_search_that_runs_out_of_time_says_so_and_is_not_remembered(repo, tmp_path):

@@ -44,6 +44,7 @@ class Comparer:
         self._trees = runner.trees
         self._evidence = evidence
         self._at_fix = evidence.fix_trees
+        self._time_limit = min(self._trees.project.settings.timeout, _MOST_SECONDS)
         self._runs: dict[tuple[str, tuple[str, ...]], Run] = {}
 
     def today(self, tests: Sequence[str]) -> Comparison:
@@ -67,11 +68,28 @@ class Comparer:
             return Run()
         key = (tree, tuple(tests))
         if key not in self._runs:
-            limit = min(self._trees.project.settings.timeout, _MOST_SECONDS)
+            limit = self._time_limit
             where = f"in {join_as_sentence(files_of(tests), limit=2)}, for at most {limit:g} s"
             self._runner.report_step(f"looking for a test that needs the fix {where}")
             self._runs[key] = self._runner.run(tree, tests, timeout=limit)
         return self._runs[key]
+
+    def files_with_tests(self, tree: str, files: Sequence[str]) -> list[str]:
+        """Return the files in which the runner finds a test. Each gets a session of its own.
+
+        pytest gives up a whole session if it cannot collect one of the files that it is given.
+        """
+        if not files:
+            return []
+        self._runner.report_step(f"looking for tests in {join_as_sentence(files, limit=2)}")
+        groups = [[path] for path in files]
+        runs = self._runner.run_groups(tree, groups, timeout=self._time_limit)
+        found = []
+        for path, run in zip(files, runs, strict=True):
+            has_failed = any(failure.stage is Stage.CALL for failure in run.of(path).failures)
+            if has_failed or reported(run, Outcome.PASSED):
+                found.append(path)
+        return found
 
     def tests_that_cannot_run(self) -> list[str]:
         """Return the tests that failed on today's code, if no test at all has passed anywhere."""

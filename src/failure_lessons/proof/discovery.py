@@ -150,7 +150,8 @@ def _has_no_runner(trees: ScratchTrees, tree: str, path: str) -> bool:
     """Return whether a file is plainly a test, in a language that we know no way to run."""
     if is_supported(path) or not (may_be_test(path) and is_named_like_test(path)):
         return False
-    return suite_for(path, trees.files(tree), trees.project) is None
+    suite = suite_for(path, trees.files(tree), trees.project)
+    return suite is None or suite.name == "pytest"  # which runs it only if a plugin does
 
 
 class TestMoves:

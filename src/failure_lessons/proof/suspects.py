@@ -28,6 +28,8 @@ from failure_lessons.proof.discovery import (
     suite_changes,
     tests_in,
 )
+from failure_lessons.runners import suite_for
+from failure_lessons.runners.python.plugins import may_be_collected
 from failure_lessons.runners.results import stem_of
 from failure_lessons.scratch.trees import ScratchTrees
 from failure_lessons.testid import TestId
@@ -98,6 +100,26 @@ class Suspects:
             if language_of(TestId.parse(test).path) is PYTHON:
                 cases.append(f"{test}[{name}]")
         return cases
+
+    def files_for_plugins(self) -> list[str]:
+        """Return the changed files of the suite that a pytest plugin may collect as tests.
+
+        The expected output of `sample.c` may be in `sample.c.out`, so namesakes count too.
+        """
+        trees = self._trees
+        files = trees.files(self._tip)
+        found = []
+        for changed in self.support[:_MOST_DATA_FILES]:
+            if not may_be_collected(changed, files):
+                continue
+            start = posixpath.join(posixpath.dirname(changed), stem_of(changed) + ".")
+            found += [changed, *(path for path in files.paths() if path.startswith(start))]
+        for_pytest = []
+        for path in dict.fromkeys(found):
+            suite = suite_for(path, files, trees.project)
+            if suite and suite.format == "pytest":
+                for_pytest.append(path)
+        return for_pytest[:_MOST_FILES]
 
     def touched_files(self) -> list[str]:
         """Return the test files that the fix touched, and the doctests in any file that it did."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from failure_lessons.fixes.isolation import isolate
 from failure_lessons.fixes.reverts import TreePair
@@ -60,8 +61,8 @@ def gather_evidence_widely(runner: TestRunner, case: Case) -> Evidence:
         if not search.own_tests and result.reason and result.reason not in _NOT_THE_BUG:
             return wider
     # A fix that only added a row of data still has a test, and that test gets the verdict.
-    if not (search.own_tests or case.deleted) and (changed := search.tests_changed_indirectly()):
-        own = gather_evidence(runner, search.case_with(changed))
+    if not (search.own_tests or case.deleted) and (other := search.case_of_changed_data()):
+        own = gather_evidence(runner, other)
     return replace(own, unsearched=search.files_out_of_time())
 
 
@@ -123,12 +124,23 @@ class _Search:
         if self._lost_tests and not self._were_lost_tests_weak():
             for files in suspects.successors_of(self._lost_tests, self._since_fix):
                 yield self._comparer.today(files).red
+        yield self._red_among(self._collected_files)
         yield self._red_among(self._changed_indirectly())
         yield self._red_among(suspects.touched_files())
         for files in suspects.users():
             yield self._red_among(files)
 
-    def tests_changed_indirectly(self) -> list[str]:
+    def case_of_changed_data(self) -> Case | None:
+        """Return the case for the tests that the fix changed in no way that syntax shows."""
+        if collected := self._collected_files:
+            if present := self._todays_ids(collected):
+                return self.case_with(present[:_MOST_TESTS])
+            return replace(self._case, deleted=tuple(collected))
+        if changed := self._tests_changed_indirectly():
+            return self.case_with(changed)
+        return None
+
+    def _tests_changed_indirectly(self) -> list[str]:
         """Return the few tests that the fix changed through data, a helper or a docstring."""
         changed = self._generated_by_fix() or self._changed_indirectly()
         today = self._comparer.run(self._trees.today, self._todays_ids(changed))
@@ -157,6 +169,20 @@ class _Search:
             if TestId.parse(test).path not in others:
                 kept.append(test)
         return replace(self._case, tests=tuple(dict.fromkeys(kept)))
+
+    @cached_property
+    def _collected_files(self) -> list[str]:
+        """The changed files that a pytest plugin makes tests of, by the fix commit's paths."""
+        by_todays_path = {}
+        gone = []
+        for path in self._suspects.files_for_plugins():
+            if todays_path := self._since_fix.follow_file(path):
+                by_todays_path[todays_path] = path
+            else:
+                gone.append(path)
+        today = self._comparer.files_with_tests(self._trees.today, list(by_todays_path))
+        then = self._comparer.files_with_tests(self._at_fix.fixed, gone)
+        return [by_todays_path[path] for path in today] + then
 
     def _changed_indirectly(self) -> list[str]:
         """Return the tests whose data, helpers or examples changed, by the fix commit's ids."""

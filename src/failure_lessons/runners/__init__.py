@@ -22,6 +22,7 @@ from failure_lessons.languages.javascript import JAVASCRIPT
 from failure_lessons.languages.python import PYTHON
 from failure_lessons.languages.rust import RUST
 from failure_lessons.runners.contract import Job, Runner
+from failure_lessons.runners.python.plugins import may_be_collected
 from failure_lessons.runners.suite import ANY_FORMAT, EXIT_CODE, BuildStep, Suite, nearest_folder
 from failure_lessons.runners.suite import folders_above as folders_above
 from failure_lessons.settings import SuiteSettings
@@ -130,7 +131,7 @@ def folder_for(runner: type[Runner], path: str, files: Files) -> str | None:
 
 
 def _found_suite(path: str, files: Files, project: Project) -> Suite | None:
-    """Return the suite of the first preset that knows a path."""
+    """Return the suite of the first preset that knows a path, or else of a pytest plugin."""
     is_folder = path not in files.paths()
     for name, preset in _PRESETS.items():
         if preset.extensions and not is_folder and not path.endswith(preset.extensions):
@@ -139,6 +140,8 @@ def _found_suite(path: str, files: Files, project: Project) -> Suite | None:
             continue
         if suite := _named_suite(name, path, files, project):
             return suite
+    if may_be_collected(path, files):
+        return _named_suite("pytest", path, files, project)
     return None
 
 

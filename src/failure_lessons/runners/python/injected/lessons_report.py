@@ -187,7 +187,10 @@ def ids_for(tests: list[str], own_id: str, definition_id: str) -> list[str]:
         elif own_id.startswith((test + "::", test + "/")):
             # A file or a folder stands for each of its tests.
             path, _, name = own_id.partition("::")
-            ids.append(f"{path}::{name.partition('[')[0]}")
+            if name:
+                ids.append(f"{path}::{name.partition('[')[0]}")
+            else:  # A plugin made one test of the whole file.
+                ids.append(path)
     return ids
 
 
