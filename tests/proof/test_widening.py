@@ -135,6 +135,47 @@ def test_yaml_that_a_plugin_in_the_settings_collects_proves_the_fix(repo):
     assert (verdict(result), runs(result)) == ("proven head", {"tests/samples/test_none.yml": RED})
 
 
+CORPUS = """
+    import pathlib, pytest
+    from stats import mean
+
+    FILES = sorted(pathlib.Path("tests").glob("corpus/*/*.txt"))
+
+    @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}-{file.name}")
+    def test_corpus(file):
+        assert mean(list(map(int, file.read_text().split()))) >= 0
+"""
+BYSTANDER = "def test_small():\n    assert 'small'\n"
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected", "outcomes"), [("\n", "proven head", RED), ("4", "vacuous head", GREEN)]
+)
+def test_a_case_of_a_corpus_is_found_by_its_id(repo, numbers, expected, outcomes):
+    corpus = {"tests/corpus/large/new.txt": "9", "tests/corpus/small/renewed.txt": "1"}
+    start(repo, {"tests/test_corpus.py": CORPUS, "tests/test_small.py": BYSTANDER, **corpus})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/corpus/small/new.txt": numbers})
+    result = repo.verify("--fix", commit)
+    assert verdict(result) == expected
+    assert runs(result) == {"tests/test_corpus.py::test_corpus[small-new.txt]": outcomes}
+
+
+def test_a_case_of_a_corpus_fails_when_its_bug_is_back(repo):
+    start(repo, {"tests/test_corpus.py": CORPUS})
+    corpus = {"tests/corpus/small/fine.txt": "4", "tests/corpus/small/none.txt": "\n"}
+    commit = repo.commit("Fix", {"stats.py": FIXED, **corpus})
+    repo.commit("Simplify", {"stats.py": BUGGY})
+    result = repo.verify("--fix", commit)
+    assert verdict(result) == "failing"
+    assert list(runs(result)) == ["tests/test_corpus.py::test_corpus[small-none.txt]"]
+
+
+def test_a_test_that_only_spells_the_name_of_changed_data_is_not_called_vacuous(repo):
+    start(repo, {"tests/test_small.py": BYSTANDER})
+    commit = repo.commit("Fix", {"stats.py": FIXED, "tests/corpus/small/new.txt": "\n"})
+    assert verdict(repo.verify("--fix", commit)) == "unlinked no-test"
+
+
 def test_a_search_that_runs_out_of_time_says_so_and_is_not_remembered(repo, tmp_path):
     busy = tmp_path / "busy"
     wait = (

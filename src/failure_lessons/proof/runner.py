@@ -83,6 +83,7 @@ class _RunRequest:
     #: The project's own builds whose output the tests use.
     builds: Sequence[ProjectBuild] = ()
     is_logged: bool = False
+    only_lists: bool = False
     #: The jobs that were started, each with its tool.
     jobs: list[tuple[Runner, Job]] = field(default_factory=list)
     #: What the tests looked for in vain, although the user has it.
@@ -170,6 +171,16 @@ class TestRunner:
             self.add_neighbours(request.missed)
             if copy.carried is self._carried or not request.missed:
                 return runs
+
+    def list_cases(self, tree: str, files: Sequence[str]) -> list[str]:
+        """Return the id of each case that pytest collects from some files. None of them is run."""
+        builds = self._builds_for(tree, files)
+        copy = self.scratch_copy()
+        copy.check_out(tree)
+        timeout = self._project.settings.timeout
+        request = _RunRequest(copy, tree, timeout, {}, builds, only_lists=True)
+        (run,) = self._run_tools(request, [files])
+        return list(run.results)
 
     def _run_tools(self, request: _RunRequest, groups: Sequence[Sequence[str]]) -> list[Run]:
         """Start each tool that the tests need, and return the cleaned run of each group."""
@@ -434,6 +445,7 @@ class TestRunner:
             search=partial(self._search, request.tree),
             relocate=copy.relocation.to_copy,
             watched=request.watched,
+            only_lists=request.only_lists,
         )
         if request.is_logged:
             job = replace(job, log=[])

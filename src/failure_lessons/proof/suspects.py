@@ -9,7 +9,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import filterfalse, product
+from itertools import filterfalse
 
 from failure_lessons import limits
 from failure_lessons.fixes.fix import Fix
@@ -19,7 +19,6 @@ from failure_lessons.languages.dependencies import users_nearest_first
 from failure_lessons.languages.doctests import TEXT_EXTENSIONS, is_doctest_text
 from failure_lessons.languages.file_kinds import FileKind, is_auto_loaded, looks_like_test
 from failure_lessons.languages.outline import Outline
-from failure_lessons.languages.python import PYTHON
 from failure_lessons.languages.rust import RUST
 from failure_lessons.proof.discovery import (
     TestMoves,
@@ -71,6 +70,10 @@ class Suspects:
         """Return the tests whose tables, helpers or data the fix changed."""
         return list(dict.fromkeys(self._suite.indirect + self._users_of_support))
 
+    def surely_changed(self) -> list[str]:
+        """Return the tests that changed inside their own files. Other links are only guessed."""
+        return self._suite.indirect + self.changed_doctests()
+
     def changed_doctests(self) -> list[str]:
         """Return the doctests that the fix added or edited."""
         changed = []
@@ -83,23 +86,13 @@ class Suspects:
                     changed.append(test)
         return changed
 
-    def cases_named_after_data(self) -> list[str]:
-        """Return the ids that pytest cases would have, if they are named after changed data files.
-
-        One function may run a whole corpus, for minutes. Unlike other cases' ids, these do not
-        shift.
-        """
-        if self._trees.project.settings.commands:
-            return []
-        names = []
+    def data_files(self) -> list[str]:
+        """Return the first few of the changed files that hold no test of their own."""
+        without_tests = []
         for path in self.support[:_MOST_DATA_FILES]:
-            if not is_supported(path) or not tests_in(self._trees, self._tip, path):
-                names += [stem_of(path), posixpath.basename(path)]
-        cases = []
-        for test, name in product(self._users_of_support, dict.fromkeys(names)):
-            if language_of(TestId.parse(test).path) is PYTHON:
-                cases.append(f"{test}[{name}]")
-        return cases
+            if not tests_in(self._trees, self._tip, path):
+                without_tests.append(path)
+        return without_tests
 
     def files_for_plugins(self) -> list[str]:
         """Return the changed files of the suite that a pytest plugin may collect as tests.

@@ -15,10 +15,12 @@ from failure_lessons.fixes.isolation import isolate
 from failure_lessons.fixes.reverts import TreePair
 from failure_lessons.fixes.roles import contents_of
 from failure_lessons.git import history
+from failure_lessons.git.files import TreeEntry
 from failure_lessons.languages import manifests
 from failure_lessons.links.resolver import Resolver
 from failure_lessons.proof.cases import Case
 from failure_lessons.proof.comparisons import Comparer, reported
+from failure_lessons.proof.data_cases import find_cases
 from failure_lessons.proof.discovery import TestMoves
 from failure_lessons.proof.evidence import Evidence, all_pass, failures_in
 from failure_lessons.proof.experiments import gather_evidence
@@ -26,13 +28,15 @@ from failure_lessons.proof.result import Reason
 from failure_lessons.proof.runner import TestRunner
 from failure_lessons.proof.suspects import Suspects
 from failure_lessons.proof.verdict import decide
-from failure_lessons.runners.results import Outcome, Run
+from failure_lessons.runners.results import Outcome, Run, selects
 from failure_lessons.scratch.trees import ScratchTrees
 from failure_lessons.store.lesson import Reference, Verdict
 from failure_lessons.testid import TestId
 
 #: At most so many of the tests that are found become the fix's.
 _MOST_TESTS = 10
+#: No text, and no data in any format.
+_GARBAGE = b"\xff\0{"
 #: With these, the fault is not in the choice of tests, and other tests would only hide it.
 _FINAL_REASONS = (
     Reason.BAD_DEFECT,
@@ -125,6 +129,7 @@ class _Search:
             for files in suspects.successors_of(self._lost_tests, self._since_fix):
                 yield self._comparer.today(files).red
         yield self._red_among(self._collected_files)
+        yield self._red_among(self._data_cases)
         yield self._red_among(self._changed_indirectly())
         yield self._red_among(suspects.touched_files())
         for files in suspects.users():
@@ -136,15 +141,31 @@ class _Search:
             if present := self._todays_ids(collected):
                 return self.case_with(present[:_MOST_TESTS])
             return replace(self._case, deleted=tuple(collected))
-        if changed := self._tests_changed_indirectly():
+        if changed := self._cases_of_data() or self._tests_changed_indirectly():
             return self.case_with(changed)
         return None
 
+    def _cases_of_data(self) -> list[str]:
+        """Return a few cases of the changed data. Any that show the bug to be back come first."""
+        cases = self._todays_ids(self._data_cases)
+        today = self._comparer.run(self._trees.today, cases)
+        if today.having(Outcome.FAILED, cases):
+            caught_the_bug = self._todays_ids(self._comparer.at_fix_commit(self._data_cases).red)
+            if red_again := today.having(Outcome.FAILED, caught_the_bug):
+                return red_again[:_MOST_TESTS]
+        for outcome in (Outcome.PASSED, Outcome.FAILED, Outcome.SKIPPED):
+            if found := self._without_bystanders(today.having(outcome, cases)[:_MOST_TESTS]):
+                return found
+        return []
+
     def _tests_changed_indirectly(self) -> list[str]:
         """Return the few tests that the fix changed through data, a helper or a docstring."""
-        changed = self._generated_by_fix() or self._changed_indirectly()
+        generated = self._generated_by_fix()
+        changed = generated or self._changed_indirectly()
         today = self._comparer.run(self._trees.today, self._todays_ids(changed))
         passing = reported(today, Outcome.PASSED)
+        if not generated:
+            passing = self._without_bystanders(passing)
         if 0 < len(passing) <= _MOST_TESTS:
             return passing
         if self._suspects.support:
@@ -184,19 +205,35 @@ class _Search:
         then = self._comparer.files_with_tests(self._at_fix.fixed, gone)
         return [by_todays_path[path] for path in today] + then
 
+    @cached_property
+    def _data_cases(self) -> list[str]:
+        """The cases that are named after changed data, by the fix commit's ids."""
+        return find_cases(self._runner, self._at_fix.fixed, self._suspects.data_files())
+
     def _changed_indirectly(self) -> list[str]:
         """Return the tests whose data, helpers or examples changed, by the fix commit's ids."""
         suspects = self._suspects
-        cases = suspects.cases_named_after_data()
-        known_cases = reported(self._comparer.run(self._at_fix.fixed, cases), Outcome.PASSED)
-        whole_tests = set()
-        for case in known_cases:
-            whole_tests.add(str(TestId.parse(case).without_parameters()))
-        others = []
-        for test in suspects.changed_indirectly():
-            if test not in whole_tests:
-                others.append(test)
-        return known_cases + others + suspects.changed_doctests()
+        corpus_tests = set()
+        for case in self._data_cases:
+            corpus_tests.add(str(TestId.parse(case).without_parameters()))
+        others = [test for test in suspects.changed_indirectly() if test not in corpus_tests]
+        return others + suspects.changed_doctests()
+
+    def _without_bystanders(self, tests: Sequence[str]) -> list[str]:
+        """Leave out those of today's tests that only seem to use the changed helpers or data.
+
+        A test that really does will not pass once those files are garbage.
+        """
+        sure = self._todays_ids(self._suspects.surely_changed())
+        guessed = [test for test in tests if not any(selects(other, test) for other in sure)]
+        if not guessed:
+            return list(tests)
+        trees = self._trees
+        garbage = TreeEntry("100644", trees.objects.blob(_GARBAGE))
+        changed = filter(None, map(self._since_fix.follow_file, self._suspects.support))
+        damaged = trees.objects.edited(trees.today, dict.fromkeys(changed, garbage))
+        bystanders = self._comparer.run(damaged, guessed).having(Outcome.PASSED, guessed)
+        return [test for test in tests if test not in bystanders]
 
     def _generated_by_fix(self) -> list[str]:
         """Return the tests that the runner knows only with the fix's helpers and data."""

@@ -100,6 +100,8 @@ class Job:
     watched: Mapping[str, bytes] = field(default_factory=dict)
     #: Where `execute` notes each command, if a person is to read them.
     log: list[LoggedCommand] | None = None
+    #: Report each case as skipped, under its full id, and run none. Only pytest is asked this.
+    only_lists: bool = False
 
     @property
     def is_logged(self) -> bool:

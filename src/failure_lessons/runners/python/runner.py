@@ -108,6 +108,8 @@ class PytestRunner(Runner):
         by_commands = self._sort_by_commands(job, files)
         for_pytest = by_commands.pop((), {})
         others: dict[str, TestResult] = {}
+        if job.only_lists:
+            by_commands.clear()  # The tests of unittest and Django have no cases to list.
         for commands, its_files in by_commands.items():
             others |= self._unittest.run(job.with_env(env), python, commands, its_files).results
         runs = self._run_pytest(job, groups, for_pytest)
@@ -234,7 +236,8 @@ def _write_plan(job: Job, sessions: Mapping[Path, _TestFiles]) -> Path:
     for report, files in sessions.items():
         doctests = [test for test in files if _is_doctest(job, TestId.parse(test))]
         if files:
-            entries.append({"tests": files, "doctests": doctests, "report": str(report)})
+            entry = {"tests": files, "doctests": doctests, "report": str(report)}
+            entries.append({**entry, "only_lists": job.only_lists})
     plan = job.temp / "plan"
     plan.write_text(json.dumps(entries), encoding="utf-8")
     return plan

@@ -6,6 +6,7 @@ request after another from standard input. A plan lists groups of tests, each fo
     [{"tests": {"test_a.py::test_b": ["test_a.py"]}, "doctests": [], "report": "/tmp/report-0"}]
 
 The tests that are also listed under `doctests` run even if the project's options leave them out.
+With `"only_lists": true`, each case in the files is reported under its full id, and none is run.
 `lessons_report.py` lists the events of a report.
 
 This file runs in the project's interpreter, so it keeps to Python 3.8 and pytest 6.
@@ -88,9 +89,10 @@ def _skip_reason(report: Any) -> str:
 class ReportPlugin:
     """A pytest plugin that keeps only the chosen tests, and writes the report."""
 
-    def __init__(self, tests: list[str], doctests: list[str], report: str) -> None:
-        self._tests = tests
-        self._doctests = doctests
+    def __init__(self, group: dict[str, Any], report: str) -> None:
+        self._tests = list(group["tests"])
+        self._doctests: list[str] = group["doctests"]
+        self._only_lists: bool = group["only_lists"]
         self._project_runs_docstrings = False
         self.emit = Report(report).emit
 
@@ -148,6 +150,10 @@ class ReportPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         """Keep only the items that were asked for."""
+        if self._only_lists:
+            self.emit("chosen", items={item.nodeid: [_own_id(item)] for item in items})
+            items.clear()
+            return
         chosen = {}
         for item in items:
             ids = self._ids_for(item)
@@ -208,7 +214,7 @@ class ReportPlugin:
 def _run_session(group: dict[str, Any]) -> None:
     """Run one group of a plan under pytest."""
     report = native(group["report"])
-    plugin = ReportPlugin(list(group["tests"]), group["doctests"], report)
+    plugin = ReportPlugin(group, report)
     files = []
     for paths in group["tests"].values():
         for path in paths:
