@@ -186,4 +186,6 @@ def _format_entry(entry: BaselineEntry, *, ending: str) -> str:
     line = f"    {json.dumps(entry)}{ending}"
     if len(line) <= _PRETTIER_LINE_WIDTH:
         return line
-    return "    " + json.dumps(entry, indent=2).replace("\n", "\n    ") + ending
+    import textwrap  # every `check` loads this module, and few write a baseline
+
+    return textwrap.indent(json.dumps(entry, indent=2), "    ") + ending
