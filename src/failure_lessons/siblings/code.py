@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from failure_lessons import limits
@@ -13,7 +13,7 @@ from failure_lessons.git.files import WorkingFiles
 from failure_lessons.languages.file_kinds import FileKind
 from failure_lessons.languages.statements import is_minified
 from failure_lessons.store.project import Project
-from failure_lessons.syntax.grammars import grammar_of
+from failure_lessons.syntax.grammars import Grammar, grammar_of
 from failure_lessons.syntax.tree import SourceFile
 
 _OTHER_PEOPLES_CODE = re.compile(r"(?:^|/)(?:node_modules|_?vendor|third_party|site-packages)/")
@@ -33,12 +33,7 @@ def read_code(project: Project, languages: Collection[str]) -> Code:
     if not languages:
         return code
     working_files = WorkingFiles(project.repo.git)
-    grammars = {}
-    for path in _searched_paths(project, working_files):
-        grammar = grammar_of(path)
-        if grammar and grammar.language in languages:
-            grammars[path] = grammar
-
+    grammars = _files_to_search(project, working_files.paths(), languages)
     sizes = working_files.sizes(grammars)
     for path, grammar in grammars.items():
         if os.path.islink(f"{project.top}/{path}"):  # noqa: PTH114 (a Path for each costs more)
@@ -58,9 +53,17 @@ def read_code(project: Project, languages: Collection[str]) -> Code:
     return code
 
 
-def _searched_paths(project: Project, files: WorkingFiles) -> Iterator[str]:
+def _files_to_search(
+    project: Project, paths: Collection[str], languages: Collection[str]
+) -> dict[str, Grammar]:
+    """Return the project's own source files in some languages, each with its grammar."""
     kinds = project.kinds
-    for path in sorted(files.paths()):
+    grammars = {}
+    for path in sorted(paths):
+        grammar = grammar_of(path)
+        if grammar is None or grammar.language not in languages:
+            continue
         is_ours = path.startswith(project.folder) and not _OTHER_PEOPLES_CODE.search(path)
         if is_ours and kinds.of(path) is not FileKind.TEST:
-            yield path
+            grammars[path] = grammar
+    return grammars
