@@ -11,9 +11,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from failure_lessons import limits
-from failure_lessons.proof.discovery import may_hold_tests, tests_in
+from failure_lessons.proof.discovery import is_for_pytest, may_hold_tests, tests_in
 from failure_lessons.proof.runner import TestRunner
-from failure_lessons.runners import suite_for
 from failure_lessons.runners.results import stem_of
 from failure_lessons.scratch.trees import ScratchTrees
 
@@ -65,14 +64,12 @@ def _likely_test_files(trees: ScratchTrees, tree: str, data_files: Sequence[str]
             with_cases.append(path)
 
     mentions = {}
-    files = trees.files(tree)
-    for path, source in files.read_within(limits.CODE, with_cases).items():
+    for path, source in trees.files(tree).read_within(limits.CODE, with_cases).items():
         words = re.findall(r"[\w-]+", source.decode("utf-8", "replace"))
         mentions[path] = len(names.intersection(words))
     found = []
     for path in sorted(mentions, key=mentions.__getitem__, reverse=True):
-        suite = suite_for(path, files, trees.project)
-        if suite and suite.format == "pytest" and tests_in(trees, tree, path):
+        if is_for_pytest(trees, tree, path) and tests_in(trees, tree, path):
             found.append(path)
         if len(found) == _MOST_FILES:
             break

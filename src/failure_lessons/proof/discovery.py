@@ -146,6 +146,12 @@ def is_unparsed_test_file(trees: ScratchTrees, tree: str, path: str) -> bool:
     return bool(matches_extension and not is_helper(path))
 
 
+def is_for_pytest(trees: ScratchTrees, tree: str, path: str) -> bool:
+    """Return whether a file would be given to pytest, and not to another runner or a command."""
+    suite = suite_for(path, trees.files(tree), trees.project)
+    return suite is not None and suite.format == "pytest"
+
+
 def _has_no_runner(trees: ScratchTrees, tree: str, path: str) -> bool:
     """Return whether a file is plainly a test, in a language that we know no way to run."""
     if is_supported(path) or not (may_be_test(path) and is_named_like_test(path)):

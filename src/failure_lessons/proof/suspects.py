@@ -22,12 +22,12 @@ from failure_lessons.languages.outline import Outline
 from failure_lessons.languages.rust import RUST
 from failure_lessons.proof.discovery import (
     TestMoves,
+    is_for_pytest,
     is_unparsed_test_file,
     may_hold_tests,
     suite_changes,
     tests_in,
 )
-from failure_lessons.runners import suite_for
 from failure_lessons.runners.python.plugins import may_be_collected
 from failure_lessons.runners.results import stem_of
 from failure_lessons.scratch.trees import ScratchTrees
@@ -72,10 +72,11 @@ class Suspects:
 
     def surely_changed(self) -> list[str]:
         """Return the tests that changed inside their own files. Other links are only guessed."""
-        return self._suite.indirect + self.changed_doctests()
+        return self._suite.indirect + self.changed_doctests
 
+    @cached_property
     def changed_doctests(self) -> list[str]:
-        """Return the doctests that the fix added or edited."""
+        """The doctests that the fix added or edited."""
         changed = []
         for path in self._touched:
             before = read_doctests(path, self._trees.files(self._base).read_to_parse(path))
@@ -107,11 +108,9 @@ class Suspects:
                 continue
             start = posixpath.join(posixpath.dirname(changed), stem_of(changed) + ".")
             found += [changed, *(path for path in files.paths() if path.startswith(start))]
-        for_pytest = []
-        for path in dict.fromkeys(found):
-            suite = suite_for(path, files, trees.project)
-            if suite and suite.format == "pytest":
-                for_pytest.append(path)
+        for_pytest = [
+            path for path in dict.fromkeys(found) if is_for_pytest(trees, self._tip, path)
+        ]
         return for_pytest[:_MOST_FILES]
 
     def touched_files(self) -> list[str]:

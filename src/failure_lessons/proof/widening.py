@@ -217,7 +217,7 @@ class _Search:
         for case in self._data_cases:
             corpus_tests.add(str(TestId.parse(case).without_parameters()))
         others = [test for test in suspects.changed_indirectly() if test not in corpus_tests]
-        return others + suspects.changed_doctests()
+        return others + suspects.changed_doctests
 
     def _without_bystanders(self, tests: Sequence[str]) -> list[str]:
         """Leave out those of today's tests that only seem to use the changed helpers or data.
